@@ -18,7 +18,7 @@ from clinic.visits.uploads import diagnose_only
 from clinic.visits.visit import Visit
 from engine.diagnosis import DEFAULT_MIN_SCORE, Diagnosis
 from engine.photos import PhotoError
-from webapp.routes.dependencies import TheClinic, TheUser, as_upload
+from webapp.routes.dependencies import TheClinic, TheUser, as_upload, takes_a_photo, takes_photos
 from webapp.routes.photos import photo_response
 
 PREFIX = "/api/v1"
@@ -46,6 +46,7 @@ router = APIRouter(
 
 
 @router.post("/diagnose", response_model=Diagnosis)
+@takes_a_photo
 def diagnose(
     clinic: TheClinic,
     photo: UploadFile,
@@ -61,6 +62,7 @@ def diagnose(
 
 
 @router.post("/visits", status_code=201, responses={200: {"model": AdvisedVisit}})
+@takes_photos
 def create_visit(
     clinic: TheClinic,
     user: TheUser,
@@ -90,6 +92,7 @@ def read_visit(clinic: TheClinic, user: TheUser, visit_id: int) -> AdvisedVisit:
 
 
 @router.post("/visits/{visit_id}/photos")
+@takes_photos
 def add_photos(clinic: TheClinic, user: TheUser, visit_id: int, photo: list[UploadFile]) -> AdvisedVisit:
     """Add photos of the same problem to a visit."""
     return _advised(clinic, intake.add_photos(clinic, user, visit_id, list(map(as_upload, photo))))

@@ -17,7 +17,7 @@ from clinic.service import Clinic
 from clinic.visits.details import VisitDetails, check_details, parse_details
 from engine.errors import InputError
 from webapp.guards.failures import public_message
-from webapp.routes.dependencies import TheClinic, TheUser, as_upload
+from webapp.routes.dependencies import TheClinic, TheUser, as_upload, takes_a_photo
 from webapp.templating import render
 
 router = APIRouter(prefix="/imports")
@@ -43,6 +43,7 @@ class ImportForm(BaseModel):
 
 
 @router.post("/check")
+@takes_a_photo
 def check(clinic: TheClinic, form: Annotated[ImportForm, Form()]) -> dict[str, list[str]]:
     """A mistake in the sheet should show before the photos have crossed a slow link."""
     discard_abandoned(clinic.record)
@@ -50,11 +51,13 @@ def check(clinic: TheClinic, form: Annotated[ImportForm, Form()]) -> dict[str, l
 
 
 @router.post("/photos")
+@takes_a_photo
 def stage_photo(clinic: TheClinic, user: TheUser, photo: UploadFile) -> dict[str, str]:
     return {"key": Staging(clinic.record, user).put(as_upload(photo))}
 
 
 @router.post("")
+@takes_a_photo
 def record_all(clinic: TheClinic, user: TheUser, form: Annotated[ImportForm, Form()]) -> StreamingResponse:
     """Answers with a line of JSON for each step."""
     with invalid_as_input_error():
