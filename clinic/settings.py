@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import platformdirs
 import tzlocal
-from pydantic import Field, field_validator
+from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from clinic.errors import invalid_as_input_error
@@ -37,6 +37,28 @@ class Settings(BaseSettings):
         default=32, ge=1, description="Requests that may wait before the next is refused"
     )
     record_memory_mb: int = Field(default=1000, ge=100, description="The most memory that DuckDB may use")
+    private_dataset_urls: bool = Field(
+        default=False, description="Whether a dataset may be fetched from a private or loopback address"
+    )
+    review_daily_cap: int = Field(
+        default=100, ge=0, description="Photos sent to annotators in a day; urgent ones go beyond it"
+    )
+    audit_share: float = Field(
+        default=0.05, ge=0, le=1, description="The share of confident photos drawn for the blind audit"
+    )
+    audit_daily_places: int = Field(
+        default=10, ge=0, description="Places kept for the audit in the daily cap; at most half of it"
+    )
+    sync_seconds: float = Field(default=20, gt=0, description="The pause between syncs with Label Studio")
+    label_studio_url: str | None = Field(
+        default=None, description="Connects this Label Studio, whatever `leafclinic label-studio` set up"
+    )
+    label_studio_token: SecretStr | None = Field(
+        default=None, description="A personal or legacy token for that Label Studio"
+    )
+    label_studio_public_url: str | None = Field(
+        default=None, description="Its address for annotators, if they open another one"
+    )
 
     @field_validator("home")
     @classmethod
