@@ -30,7 +30,7 @@ class Model(nn.Module):
         self, metadata: Metadata, detector: PMJDM, cascade: CornCascade | None, references: References
     ) -> None:
         super().__init__()
-        self.metadata, self.version = metadata, "unsaved"
+        self.metadata, self.version, self.backbone_version = metadata, "unsaved", "unsaved"
         self.detector, self.cascade, self.references = detector, cascade, references
 
 
@@ -63,6 +63,9 @@ def load_model(path: Path) -> Model:
     except (SafetensorError, json.JSONDecodeError, KeyError, ValidationError, RuntimeError):
         raise damaged from None
     model.version = header["checksum"][:12]
+    backbones = {name: tensor for name, tensor in packed.items() if ".backbone." in name}
+    settings = metadata.model_dump_json(include={"detector", "corn"})
+    model.backbone_version = _checksum(backbones, settings)[:12]
     return model.eval().requires_grad_(False)
 
 

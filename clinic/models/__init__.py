@@ -1,0 +1,1 @@
+"""The models of one installation: their files, the active one, and retraining."""

@@ -1,0 +1,105 @@
+"""The home's models folder, and which model is active. Light to import, and reading creates nothing."""
+
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import BaseModel, Field, ValidationError
+
+from clinic.errors import NotFoundError, StorageError
+from engine.weights.shipped import SHIPPED
+
+# By name and not by version, so that an upgrade brings its new weights to those who use the shipped ones.
+SHIPPED_NAME = "shipped"
+MIN_THRESHOLD, MAX_THRESHOLD = 0.5, 0.99
+
+_SUFFIX = ".safetensors"
+
+
+class State(BaseModel):
+    history: list[str] = Field(default=[SHIPPED_NAME], min_length=1)  # models in the order of activation
+    threshold: float | None = Field(default=None, ge=MIN_THRESHOLD, le=MAX_THRESHOLD)
+
+    @property
+    def active(self) -> str:
+        return self.history[-1]
+
+
+class ModelStore:
+    def __init__(self, home: Path) -> None:
+        self.folder = home / "models"
+        self._state_file = self.folder / "state.json"
+
+    @property
+    def active_path(self) -> Path:
+        return self.path(self.state().active)
+
+    def names(self) -> list[str]:
+        """Newest first. All but the shipped model are named by their version."""
+        files = sorted(self.folder.glob(f"*{_SUFFIX}"), key=os.path.getmtime, reverse=True)
+        return [*(file.stem for file in files if _is_version(file.stem)), SHIPPED_NAME]
+
+    def path(self, name: str) -> Path:
+        if name == SHIPPED_NAME:
+            return SHIPPED
+        path = self.folder / f"{name}{_SUFFIX}"
+        if not (_is_version(name) and path.is_file()):
+            raise NotFoundError(f"there is no model {name!r}; see: leafclinic models list")
+        return path
+
+    def state(self) -> State:
+        try:
+            return State.model_validate_json(self._state_file.read_bytes())
+        except FileNotFoundError:
+            return State()
+        except OSError as error:
+            raise StorageError(f"{self._state_file} cannot be read: {error.strerror}") from None
+        except ValidationError:
+            raise StorageError(f"{self._state_file} is damaged; delete it and activate a model") from None
+
+    @contextmanager
+    def changing(self) -> Iterator[State]:
+        """The state, to change in place. No other process changes it meanwhile."""
+        with self.writing(), FileLock(self.folder / ".state.lock"):
+            state = self.state()
+            yield state
+            with self.scratch_file() as unfinished:
+                unfinished.write_text(state.model_dump_json(), "utf-8")
+                _replace_durably(unfinished, self._state_file)
+
+    def keep(self, file: Path, version: str) -> None:
+        """Move a finished scratch file into the list."""
+        _replace_durably(file, self.folder / f"{version}{_SUFFIX}")
+
+    @contextmanager
+    def scratch_file(self) -> Iterator[Path]:
+        path = self.folder / f".{uuid.uuid4().hex}.partial"
+        with self.writing():
+            try:
+                yield path
+            finally:
+                path.unlink(missing_ok=True)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(exist_ok=True)
+            yield
+        except OSError as error:
+            raise StorageError(f"{self.folder} cannot be written: {error.strerror}") from None
+
+
+def _is_version(name: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{12}", name))
+
+
+def _replace_durably(finished: Path, target: Path) -> None:
+    """A power cut must leave the old file or the new one, not an empty one."""
+    with finished.open("r+b") as file:
+        os.fsync(file.fileno())
+    finished.replace(target)
