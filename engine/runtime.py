@@ -1,4 +1,4 @@
-"""The fast CPU path: the two large networks run in ONNX Runtime, exported from their one torch definition."""
+"""The fast CPU path: the two backbones run in ONNX Runtime, exported from their one torch definition."""
 
 import contextlib
 import io
@@ -33,10 +33,9 @@ class CompiledNetwork(nn.Module):
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
-    def forward(self, images: Tensor) -> Tensor | list[Tensor]:
+    def forward(self, images: Tensor) -> list[Tensor]:
         runs = [self._session.run(None, {"images": image[None].contiguous().numpy()}) for image in images]
-        outputs = [torch.cat(list(map(torch.from_numpy, parts))) for parts in zip(*runs, strict=True)]
-        return outputs if len(outputs) > 1 else outputs[0]
+        return [torch.cat(list(map(torch.from_numpy, parts))) for parts in zip(*runs, strict=True)]
 
 
 def move_to(model: Model, device: torch.device) -> None:
@@ -45,11 +44,11 @@ def move_to(model: Model, device: torch.device) -> None:
     for network in filter(None, (detector, cascade)):
         network.to(device)
     if device.type == "cpu":
-        side = detector.config.input_side
-        detector.add_module("backbone", _compile(detector.backbone, side, model.version, int8=True))
+        side, version = detector.config.input_side, model.backbone_version
+        detector.add_module("backbone", _compile(detector.backbone, side, version, int8=True))
         if cascade:
-            side = cascade.config.classifier_side
-            cascade.add_module("classifier", _compile(cascade.classifier, side, model.version, int8=False))
+            side, classifier = cascade.config.classifier_side, cascade.classifier
+            classifier.add_module("backbone", _compile(classifier.backbone, side, version, int8=False))
 
 
 def _compile(network: nn.Module, side: int, version: str, int8: bool) -> CompiledNetwork:

@@ -8,6 +8,8 @@ from engine.pixels import Floats, Pixels, box_areas, resize
 
 _MIN_VISIBLE = 0.3
 _BLACK_LEVEL = 20
+_FLECKS = (5, 50)
+_FLECK_COLOURS = np.array([[225, 225, 130], [230, 230, 205], [190, 160, 95]])  # yellow, white, tan
 
 
 def flip_and_turn(image: Pixels, boxes: Floats, random: Generator) -> tuple[Pixels, Floats]:
@@ -80,3 +82,23 @@ def add_black_background(image: Pixels, random: Generator) -> Pixels:
     angle = random.uniform(0, 2 * np.pi)
     x, y = np.linspace(-1, 1, width), np.linspace(-1, 1, height)[:, None]
     return image * (x * np.cos(angle) + y * np.sin(angle) < random.uniform(0.6, 0.95))[..., None]
+
+
+def add_flecks(image: Pixels, random: Generator) -> Pixels:
+    """Paint small pale or tan spots on the green. Real sets have few photos of such first signs."""
+    height, width = image.shape[:2]
+    red, green, blue = image.astype(int).transpose(2, 0, 1)
+    greenness = (green - np.maximum(red, blue)).clip(0, 20) + 1e-6
+    # Towards the middle, where the subject is.
+    chances = greenness * np.outer(np.hanning(height), np.hanning(width))
+    count = round(np.exp(random.uniform(*np.log(_FLECKS))))
+    flecks, angle = np.zeros((height, width), np.float32), random.uniform(0, 180)
+    for place in random.choice(chances.size, count, p=(chances / chances.sum()).ravel()):
+        radius = random.uniform(0.002, 0.007) * max(height, width)
+        size = (2 * radius * random.uniform(1, 2), 2 * radius)
+        cv2.ellipse(
+            flecks, ((int(place % width), int(place // width)), size, angle), random.uniform(0.5, 1), -1
+        )
+    cover = cv2.GaussianBlur(flecks, (0, 0), random.uniform(0.6, 1.2)).clip(0, 1)
+    colour = random.dirichlet([0.5] * len(_FLECK_COLOURS)) @ _FLECK_COLOURS
+    return np.asarray(cv2.blendLinear(np.full_like(image, colour), image, cover, 1 - cover))

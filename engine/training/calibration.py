@@ -91,9 +91,9 @@ def _fit_thresholds(
     is_leaf = np.array([case.sample.label != NOT_A_PLANT for case in unknown], bool)
     best = (0, 1.0, 1.0)
     for confidence in np.arange(0.7, 0.995, 0.01):
+        trial = calibration.with_confidence(float(confidence))
         for familiarity in np.arange(0, 0.9, 0.01):
-            given = known.diagnosed(confidence, familiarity)
-            admitted = strangers.diagnosed(confidence, familiarity)
+            given, admitted = known.diagnosed(trial, familiarity), strangers.diagnosed(trial, familiarity)
             precise = all(
                 known.right[given & of].sum() >= least * (given & of).sum() for of, least in demands
             )
@@ -103,13 +103,7 @@ def _fit_thresholds(
                     best, (int(given.sum()), round(float(familiarity), 2), round(float(confidence), 2))
                 )
     _, familiarity, confidence = best
-    thresholds = {"min_confidence": confidence, "min_healthy_confidence": _for_healthy(confidence)}
-    return calibration.model_copy(update=thresholds | {"min_familiarity": familiarity})
-
-
-def _for_healthy(confidence: float) -> float:
-    """A third of the doubt that a disease is allowed."""
-    return round(1 - (1 - confidence) / 3, 3)
+    return calibration.with_confidence(confidence).model_copy(update={"min_familiarity": familiarity})
 
 
 @dataclass(frozen=True)
@@ -137,6 +131,6 @@ class _Answers:
             )
         return cls(*np.array(rows, float).reshape(-1, 5).T)
 
-    def diagnosed(self, confidence: float, familiarity: float) -> np.ndarray:
-        needed = np.where(self.healthy, _for_healthy(confidence), confidence)
+    def diagnosed(self, calibration: Calibration, familiarity: float) -> np.ndarray:
+        needed = np.where(self.healthy, calibration.min_healthy_confidence, calibration.min_confidence)
         return (self.eligible > 0) & (self.confidence >= needed) & (self.familiarity >= familiarity)

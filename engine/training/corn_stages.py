@@ -52,7 +52,7 @@ class CornStage(Stage):
         return torch.zeros(1)
 
     def losses(self, samples: Sequence[Sample], epoch: int, random: Generator) -> dict[str, Tensor]:
-        chosen = [leaf_or_photo(sample, self.mixture.pixels(sample, random), random) for sample in samples]
+        chosen = [leaf_or_photo(*self.mixture.show(sample, random), random) for sample in samples]
         samples = [sample for sample, _ in chosen]
         logits = self.network(self._batch([_augment(image, random) for _, image in chosen]))
         logits = logits.float() + self._prior(samples).to(self._device)

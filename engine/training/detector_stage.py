@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from engine.training.augmentation import change_camera, flip_and_turn, zoom
 from engine.training.detector_loss import Target, detector_losses
 from engine.training.loop import Stage, moving_average, parameter_groups
 from engine.training.mixture import Mixture
+from engine.training.mosaic import Scene, mosaic
 from engine.training.recipe import DetectorTraining
 
 _WARM_UP = 0.05
@@ -56,6 +58,8 @@ class DetectorStage(Stage):
         network, training, groups = self.network, self.training, []
         for depth, layer in enumerate(reversed(network.backbone.pretrained_layers())):
             layer.requires_grad_(depth < training.tuned_layers)
+            for name, parameter in layer.named_parameters():
+                parameter.requires_grad &= training.tune_depthwise or "conv_dw" not in name
             rate = training.backbone_rate * training.layer_decay**depth
             groups += parameter_groups(layer, rate, training.weight_decay)
         classifiers = nn.ModuleList(
@@ -73,20 +77,35 @@ class DetectorStage(Stage):
         )
 
     def _example(self, sample: Sample, side: int, random: Generator) -> tuple[Pixels, Target]:
-        image, boxes = flip_and_turn(self.mixture.pixels(sample, random), sample.boxes, random)
-        seen = np.ones(len(boxes), bool)
-        if random.random() < 0.7:
-            view, moved, still_seen = zoom(image, boxes, side, self.training.zooms, random)
-            if still_seen.any() or not len(boxes):
-                image, boxes, seen = view, moved, still_seen
-        labels = np.array([self.network.labels.index(label) for label in sample.box_labels], np.int64)
+        sample, image = self.mixture.show(sample, random)
+        image, boxes, box_labels = self._scene(sample, image, side, random)
+        labels = np.array([self.network.labels.index(label) for label in box_labels], np.int64)
         target = Target(
-            torch.as_tensor(boxes[seen], device=self._device),
-            torch.as_tensor(labels[seen], device=self._device),
+            torch.as_tensor(boxes, device=self._device),
+            torch.as_tensor(labels, device=self._device),
             self.network.labels.index(sample.label),
             self._priors[sample.source].to(self._device),
         )
         return prepare(change_camera(image, random), self.network.config, side), target
+
+    def _scene(self, sample: Sample, image: Pixels, side: int, random: Generator) -> Scene:
+        """One photo, or a mosaic. Few photos show two diseases, so mosaics have to teach that."""
+        training, draw = self.training, random.random()
+        first = self._view(sample, image, side, random)
+        if not sample.box_labels or draw >= training.pair_share + training.quartet_share:
+            return first
+        count = 1 if draw < training.pair_share else 3
+        companions = [self.mixture.companion(sample, random) for _ in range(count)]
+        others = [self._view(*self.mixture.show(other, random), side, random) for other in companions]
+        return mosaic([first, *others], side, random)
+
+    def _view(self, sample: Sample, image: Pixels, side: int, random: Generator) -> Scene:
+        image, boxes = flip_and_turn(image, sample.boxes, random)
+        if random.random() < 0.7:
+            view, moved, seen = zoom(image, boxes, side, self.training.zooms, random)
+            if seen.any() or not len(boxes):
+                return Scene(view, moved[seen], tuple(compress(sample.box_labels, seen)))
+        return Scene(image, boxes, sample.box_labels)
 
     def after_step(self) -> None:
         self._schedule.step()

@@ -9,9 +9,12 @@ from numpy.random import Generator
 from torch import Tensor
 
 from engine.datasets.samples import Sample, count_labels
-from engine.labels import is_healthy
+from engine.labels import OTHER_DAMAGE, crop_of, is_healthy
 from engine.pixels import Pixels, box_areas, cut_out
-from engine.training.augmentation import add_black_background, replace_black_background
+from engine.training.augmentation import add_black_background, add_flecks, replace_black_background
+from engine.training.recipe import Source
+
+_SAME_CROP = 0.6
 
 
 class Mixture:
@@ -19,13 +22,15 @@ class Mixture:
         self,
         samples: Sequence[Sample],
         photos_per_epoch: Mapping[str, int],
-        cut_out_sources: Sequence[str],
+        sources: Mapping[str, Source],
         seed: int,
     ) -> None:
         self._by_source = {name: [s for s in samples if s.source == name] for name in photos_per_epoch}
         self._quota = {name: count for name, count in photos_per_epoch.items() if self._by_source[name]}
-        self._cut_out_sources, self._seed = cut_out_sources, seed
-        self._foliage = [s for s in samples if is_healthy(s.label) and s.source not in cut_out_sources]
+        self._sources, self._seed = sources, seed
+        self._foliage = [
+            s for s in samples if is_healthy(s.label) and not sources[s.source].black_backgrounds
+        ]
         self._counts = {name: count_labels(pool) for name, pool in self._by_source.items()}
 
     def __len__(self) -> int:
@@ -40,11 +45,28 @@ class Mixture:
             drawn += [pool[order[i % len(pool)]] for i in range(number * quota, (number + 1) * quota)]
         return [drawn[i] for i in np.random.default_rng([self._seed, number]).permutation(len(drawn))]
 
-    def pixels(self, sample: Sample, random: Generator) -> Pixels:
+    def companion(self, sample: Sample, random: Generator) -> Sample:
+        """A boxed photo of the same source to stand beside this one: most often of the same crop."""
+        boxed = [other for other in self._by_source[sample.source] if other.box_labels]
+        if random.random() < _SAME_CROP:
+            boxed = [other for other in boxed if crop_of(other.label) == crop_of(sample.label)]
+        return boxed[random.integers(len(boxed))]
+
+    def show(self, sample: Sample, random: Generator) -> tuple[Sample, Pixels]:
+        """A photo as training sees it, with the label that it then has."""
+        source, image = self._sources[sample.source], sample.pixels()
+        if source.black_backgrounds:
+            image = self._change_background(image, random)
+        damaged = f"{crop_of(sample.label)}-{OTHER_DAMAGE}"
+        can_fleck = (
+            is_healthy(sample.label) and not sample.box_labels and damaged in self._counts[sample.source]
+        )
+        if can_fleck and random.random() < source.flecked_share:
+            return replace(sample, label=damaged), add_flecks(image, random)
+        return sample, image
+
+    def _change_background(self, image: Pixels, random: Generator) -> Pixels:
         """Where a source has cut-out leaves on black, black says nothing about the label after this."""
-        image = sample.pixels()
-        if sample.source not in self._cut_out_sources:
-            return image
         if self._foliage and random.random() < 0.75:
             foliage = self._foliage[random.integers(len(self._foliage))]
             image = replace_black_background(image, foliage.pixels())

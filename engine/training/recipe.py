@@ -19,6 +19,7 @@ class Source(Settings):
     credit: str
     field: bool = True  # photos as officers take them; thresholds are fitted on these
     black_backgrounds: bool = False
+    flecked_share: float = 0  # of its healthy photos: given painted flecks, and shown as other damage
 
 
 class Training(Settings):
@@ -34,12 +35,15 @@ class DetectorTraining(Training):
     epoch_sides: list[InputSide]  # one epoch for each, at that input size
     pretrained: bool = True
     tuned_layers: int = 9  # ConvNeXt blocks from the top; 19 is all of ConvNeXt-T with its stem
+    tune_depthwise: bool = True  # on a CPU their gradients cost a fifth of a step
     backbone_rate: float = 1.2e-4
     layer_decay: float = 0.92
     classifier_rate: float = 6e-4
     drop_path: float = 0.1
     focal_gamma: float = 2.0
     zooms: tuple[float, float] = (0.75, 1.3)
+    pair_share: float = 0  # of the boxed photos: joined with one other into a mosaic
+    quartet_share: float = 0  # joined with three others
     validate_every: PositiveInt = 1
 
 
@@ -61,10 +65,6 @@ class Recipe(Settings):
     corn: CornConfig = CornConfig()
     classifier_training: CornTraining
     gate_training: CornTraining
-
-    @property
-    def cut_out_sources(self) -> list[str]:
-        return [name for name, source in self.sources.items() if source.black_backgrounds]
 
 
 def read_recipe(name_or_path: str) -> Recipe:

@@ -1,5 +1,6 @@
 """A whole training run: the three networks, then references and calibration, then the weights file."""
 
+import json
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
@@ -35,7 +36,16 @@ WEIGHTS_FILE = "model.safetensors"
 class TrainingRun:
     """Everything goes into `folder`. Running it again with the same recipe resumes."""
 
-    def __init__(self, recipe: Recipe, data: Path, folder: Path, device: str, progress: Progress) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        data: Path,
+        folder: Path,
+        device: str,
+        progress: Progress,
+        start: Model | None = None,
+    ) -> None:
+        """The networks begin with the weights of `start`, if there is one."""
         self.recipe, self.folder, self.progress = recipe, folder, progress
         self.device = pick_device(device)
         self.train = [sample for name in recipe.sources for sample in read_split(data / name, "train")]
@@ -53,6 +63,9 @@ class TrainingRun:
         self.metadata = Metadata(
             label_counts=counts, credits=credits, detector=recipe.detector, corn=recipe.corn
         )
+        if start and _networks(start.metadata) != _networks(self.metadata):
+            raise InputError("the weights to start from have other labels or networks than this run")
+        self._start = start
         self._histories: dict[str, History] = {}
 
     def run(self) -> Path:
@@ -78,6 +91,8 @@ class TrainingRun:
         training = self.recipe.detector_training
         torch.manual_seed(self.recipe.seed)
         network = PMJDM(self.recipe.detector, self.metadata.labels, training.pretrained, training.drop_path)
+        if self._start:
+            network.load_state_dict(self._start.detector.state_dict())
         self._fit(
             DetectorStage(network.to(self.device), training, self._mix(self.train, training), self.validation)
         )
@@ -95,6 +110,8 @@ class TrainingRun:
             raise InputError("there is corn in train but none in val, and the cascade needs it to stop early")
         torch.manual_seed(recipe.seed)
         cascade = CornCascade(recipe.corn, self.metadata.corn_labels, recipe.classifier_training.pretrained)
+        if self._start and self._start.cascade:
+            cascade.load_state_dict(self._start.cascade.state_dict())
         cascade.to(self.device)
         for stage, training in (
             (ClassifierStage, recipe.classifier_training),
@@ -126,7 +143,7 @@ class TrainingRun:
         ]
 
     def _mix(self, samples: Sequence[Sample], training: Training) -> Mixture:
-        return Mixture(samples, training.photos_per_epoch, self.recipe.cut_out_sources, self.recipe.seed)
+        return Mixture(samples, training.photos_per_epoch, self.recipe.sources, self.recipe.seed)
 
     def _fit(self, stage: Stage) -> None:
         self._histories[stage.name] = fit(stage, self.folder, self.recipe.seed, self.progress)
@@ -135,10 +152,17 @@ class TrainingRun:
     def _claim_folder(self) -> None:
         """Checkpoints of another recipe or other labels must not be resumed."""
         record = self.folder / "recipe.json"
-        text = f'{{"recipe": {self.recipe.model_dump_json()}, "model": {self.metadata.model_dump_json()}}}'
+        start = self._start.version if self._start else None
+        text = json.dumps(
+            {"recipe": self.recipe.model_dump(), "labels": self.metadata.label_counts, "start": start}
+        )
         if record.exists() and record.read_text("utf-8") != text:
             raise InputError(
                 f"{self.folder} holds a run of another recipe or other data; choose another folder"
             )
         self.folder.mkdir(parents=True, exist_ok=True)
         record.write_text(text, "utf-8")
+
+
+def _networks(metadata: Metadata) -> tuple[object, ...]:
+    return metadata.labels, metadata.detector, metadata.corn

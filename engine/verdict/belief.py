@@ -23,6 +23,11 @@ class Calibration(Settings):
     plant_familiarity: float = 0.0  # below both of these there is no plant
     plant_score: float = 0.0
 
+    def with_confidence(self, confidence: float) -> "Calibration":
+        """Healthy is allowed a third of the doubt that a disease is."""
+        healthy = round(1 - (1 - confidence) / 3, 3)
+        return self.model_copy(update={"min_confidence": confidence, "min_healthy_confidence": healthy})
+
 
 def sharpen(probabilities: Floats, sharpness: float) -> Floats:
     return softmax(sharpness * np.log(probabilities + _FLOOR), axis=-1)

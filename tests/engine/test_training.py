@@ -18,7 +18,7 @@ from engine.training.corn_stages import GateStage
 from engine.training.detector_loss import Target, detector_losses
 from engine.training.detector_stage import DetectorStage
 from engine.training.mixture import Mixture
-from engine.training.recipe import RECIPES, read_recipe
+from engine.training.recipe import RECIPES, Source, read_recipe
 from engine.training.run import TrainingRun
 from tests import made_up_photos
 
@@ -128,7 +128,7 @@ def test_the_cascade_slows_on_a_plateau_and_stops_early(recipe, data, tmp_path, 
 
 def test_a_source_is_used_up_before_it_repeats_and_excuses_labels_it_lacks(data):
     samples = read_split(data / "drawn", "train")
-    mixture = Mixture(samples, {"drawn": 20}, [], seed=0)
+    mixture = Mixture(samples, {"drawn": 20}, {"drawn": Source(credit="")}, seed=0)
     assert {sample for epoch in range(3) for sample in mixture.epoch(epoch)} == set(samples)
     assert mixture.label_priors(["corn-healthy", "bean-rust"], margin=2)["drawn"].tolist() == [0, -2]
 
