@@ -3,6 +3,8 @@
 HEALTHY = "healthy"
 # Means "not healthy" and no more, so it is never a diagnosis.
 OTHER_DAMAGE = "other_damage"
+# Photos that show a crop, and of whose health nothing is known.
+UNASSESSED = "unassessed"
 CORN = "corn"
 
 _CROP_SYNONYMS = {
@@ -36,7 +38,7 @@ def is_healthy(label: str) -> bool:
 
 def is_named(label: str) -> bool:
     """Whether the label says what the leaf has, or that it has nothing."""
-    return condition_of(label) != OTHER_DAMAGE
+    return condition_of(label) not in (OTHER_DAMAGE, UNASSESSED)
 
 
 def display_name(label: str) -> str:

@@ -1,21 +1,23 @@
 """Reading one split of a set: COCO JSON, or a folder per label."""
 
-import json
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from engine.datasets.entries import Entry, largest_name
+from engine.datasets.formats.coco import COCO_FILE, read_coco
+from engine.datasets.formats.folders import read_label_folders
 from engine.errors import InputError
-from engine.negatives import as_positive
 from engine.photos import Photo, PhotoError, find_photos, read_photo
-from engine.pixels import Floats, Pixels
 
-COCO_FILE = "_annotations.coco.json"
+if TYPE_CHECKING:
+    from engine.pixels import Floats, Pixels
+
 NOT_A_PLANT = "not-a-plant"  # a folder name in a set of the unknown
 _HELD_OUT_ONE_IN = 5
 
@@ -26,15 +28,19 @@ Item = TypeVar("Item")
 class Sample:
     path: Path
     source: str
-    label: str  # of the photo: with boxes, the label that covers the most area
-    boxes: Floats = field(default_factory=lambda: np.zeros((0, 4), np.float32))  # unit coordinates
+    label: str  # of the whole photo
+    boxes: "Floats" = field(default_factory=lambda: np.zeros((0, 4), np.float32))  # unit coordinates
     box_labels: tuple[str, ...] = ()
+    group: str = ""  # photos of one visit, or near-duplicates, stay on one side of a split
 
     @property
     def labels(self) -> set[str]:
         return {self.label, *self.box_labels}
 
-    def pixels(self) -> Pixels:
+    def pixels(self) -> "Pixels":
+        # It brings in torch, which those who only list samples should not wait for.
+        from engine.negatives import as_positive
+
         return as_positive(np.asarray(self.photo().image))[0]
 
     def photo(self) -> Photo:
@@ -56,10 +62,11 @@ def read_folder(folder: Path) -> list[Sample]:
         raise InputError(f"{folder} is not a folder")
     source = folder.resolve().parent.name
     if (folder / COCO_FILE).exists():
-        samples = _read_coco(folder / COCO_FILE, source)
+        entries = read_coco((folder / COCO_FILE).read_bytes(), str(folder / COCO_FILE))
+        samples = [_boxed_sample(folder, source, entry) for entry in entries if entry.regions]
     else:
-        photos = (path for path in find_photos(folder) if path.parent != folder)
-        samples = [Sample(path, source, path.relative_to(folder).parts[0]) for path in photos]
+        entries = read_label_folders(path.relative_to(folder).as_posix() for path in find_photos(folder))
+        samples = [Sample(folder / e.photo, source, e.name.partition("/")[0]) for e in entries if e.name]
     if not samples:
         raise InputError(f"{folder} has no labelled photos: it needs {COCO_FILE} or a folder per label")
     return samples
@@ -80,29 +87,10 @@ def _held_out(sample: Sample) -> bool:
     return zlib.crc32(f"{sample.label}/{sample.path.name}".encode()) % _HELD_OUT_ONE_IN == 0
 
 
-def _read_coco(path: Path, source: str) -> list[Sample]:
-    try:
-        coco = json.loads(path.read_bytes())
-        names = {category["id"]: category["name"] for category in coco["categories"]}
-        by_image = defaultdict(list)
-        for annotation in coco["annotations"]:
-            by_image[annotation["image_id"]].append((names[annotation["category_id"]], annotation["bbox"]))
-        return [
-            _boxed_sample(path.parent / image["file_name"], source, image, by_image[image["id"]])
-            for image in coco["images"]
-            if image["id"] in by_image
-        ]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is not valid COCO JSON ({type(error).__name__}: {error})") from None
-
-
-def _boxed_sample(
-    path: Path, source: str, image: dict[str, int], annotations: list[tuple[str, list[float]]]
-) -> Sample:
-    areas: dict[str, float] = defaultdict(float)
-    for label, (_, _, width, height) in annotations:
-        areas[label] += width * height
-    corners = np.array([[x, y, x + w, y + h] for _, (x, y, w, h) in annotations])
-    boxes = (corners / ([image["width"], image["height"]] * 2)).astype(np.float32)
-    labels = tuple(label for label, _ in annotations)
-    return Sample(path, source, max(areas, key=areas.__getitem__), boxes, labels)
+def _boxed_sample(folder: Path, source: str, entry: Entry) -> Sample:
+    """Its label is the one that covers the most area."""
+    if entry.size is None:
+        raise InputError(f"{entry.annotation} gives no width and height for {entry.photo}")
+    boxes = (np.array([region.corners for region in entry.regions]) / (entry.size * 2)).astype(np.float32)
+    labels = tuple(region.name for region in entry.regions)
+    return Sample(folder / entry.photo, source, largest_name(entry.regions), boxes, labels)

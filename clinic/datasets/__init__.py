@@ -1,0 +1,1 @@
+"""The labelled photo sets that an admin has added for retraining."""
