@@ -1,0 +1,1 @@
+"""Looking after a home folder: backing it up, restoring it and checking it."""
