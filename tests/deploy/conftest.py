@@ -1,0 +1,3 @@
+from tests.clinic.fixtures import clinic, record, settings, staff
+
+__all__ = ["clinic", "record", "settings", "staff"]
