@@ -26,8 +26,10 @@ class Verdict:
 def decide(model: Model, evidence: Evidence, crop: str | None, calibration: Calibration) -> Verdict:
     belief = believe(model, evidence, calibration)
     leaves = evidence.leaves
-    nearest = model.references.similarities(leaves.descriptor).max()
-    if nearest < calibration.plant_familiarity and leaves.scores[0] < calibration.plant_score:
+    if (
+        leaves.scores[0] < calibration.plant_score
+        and model.references.similarities(leaves.descriptor).max() < calibration.plant_familiarity
+    ):
         unreadable = evidence.fault in (Reason.TOO_SMALL, Reason.TOO_DARK)
         return Verdict(Status.NO_PLANT, evidence.fault if unreadable else Reason.NO_LEAF, belief, [])
 
