@@ -82,6 +82,18 @@ def test_sixteen_bit_grey_is_scaled_not_clipped(kind):
     assert read_photo(saved(image, kind)).image.getpixel((0, 0)) == (128, 128, 128)
 
 
+@pytest.mark.parametrize(("kind", "options"), [("PNG", {"compress_level": 1}), ("WEBP", {"method": 0})])
+def test_a_very_large_photo_keeps_its_colours_transparency_and_orientation(kind, options):
+    image, exif = marked(5003, 3301).convert("RGBA"), Image.Exif()
+    image.paste((0, 0, 0, 0), (4000, 0, 5003, 3000))
+    exif[ExifTags.Base.Orientation] = 3
+    photo = read_photo(saved(image.transpose(STORED_AS[3]), kind, exif=exif, **options))
+    assert_upright(photo, (5003, 3301))
+    pixels = np.asarray(photo.image)
+    assert (pixels[:590, 810:] == 255).all()
+    assert np.abs(pixels[:, 400:700] - np.array(GREEN)).max() < 20
+
+
 def test_transparency_becomes_white():
     assert read_photo(saved(Image.new("LA", (8, 8)), "PNG")).image.getpixel((0, 0)) == (255, 255, 255)
 
