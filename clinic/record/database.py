@@ -49,8 +49,14 @@ class Transaction:
 
     def insert(self, table: str, row: Row) -> Any:
         """Add a row and return its first column, which is its key."""
+        return next(iter(self.insert_row(table, row).values()))
+
+    def insert_row(self, table: str, row: Row) -> Row:
+        """Add a row and return it as stored, with its defaults."""
         marks = ", ".join("?" * len(row))
-        return self.value(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks}) RETURNING *", _bind(row))
+        return self.rows(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks}) RETURNING *", _bind(row))[
+            0
+        ]
 
     def update(self, table: str, row_id: int, changes: Row) -> None:
         assignments = ", ".join(f"{column} = ?" for column in changes)
@@ -89,10 +95,12 @@ class Database:
                 cursor.execute(begin)
                 yield Transaction(cursor)
                 cursor.commit()
-        except (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        except (OSError, duckdb.Error) as error:
+            cause = _storage_fault(error)
+            if not cause:
+                raise
             # After a failed write DuckDB may refuse all work until the file is opened again.
             self.close()
-            cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
             raise StorageError(f"the data folder {self._settings.home} cannot be used: {cause}") from error
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
@@ -110,6 +118,16 @@ class Database:
             connection.close()
             raise
         return connection
+
+
+def _storage_fault(error: OSError | duckdb.Error) -> str | None:
+    """None for a mistake in a query."""
+    cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+    # DuckDB has no exception class for a failed checksum.
+    if "Corrupt database file" in cause:
+        return f"the record is damaged, so restore a backup ({cause})"
+    kinds = (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
+    return cause if isinstance(error, kinds) else None
 
 
 def _bind(row: Row) -> list[Any]:

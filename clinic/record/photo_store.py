@@ -6,6 +6,8 @@ import os
 from enum import StrEnum
 from pathlib import Path
 
+import cv2
+import numpy as np
 from PIL import Image
 
 
@@ -38,9 +40,13 @@ class PhotoStore:
         return self.folder / sha256[:2] / (sha256 if size is Size.ORIGINAL else f"{sha256}.{size}.jpg")
 
     def put(self, sha256: str, files: dict[Size, bytes]) -> None:
+        """When this returns, the files outlast a power cut."""
+        folder = self.path(sha256).parent
+        _make_folder(folder)
         for size, content in files.items():
             if not (path := self.path(sha256, size)).exists():
                 _write_whole(path, content)
+        _sync_names(folder)
 
     def remove(self, sha256: str) -> None:
         for size in Size:
@@ -48,16 +54,40 @@ class PhotoStore:
 
 
 def _jpeg_within(image: Image.Image, side: int, most_bytes: int) -> bytes:
-    copy, encoded = image.copy(), io.BytesIO()
-    copy.thumbnail((side, side), Image.Resampling.BILINEAR)
-    copy.save(encoded, "JPEG", quality=72, optimize=True)
+    encoded = io.BytesIO()
+    _fit_within(image, side).save(encoded, "JPEG", quality=72)
     return (
-        encoded.getvalue() if encoded.tell() <= most_bytes else _jpeg_within(copy, side * 4 // 5, most_bytes)
+        encoded.getvalue() if encoded.tell() <= most_bytes else _jpeg_within(image, side * 4 // 5, most_bytes)
     )
 
 
+def _fit_within(image: Image.Image, side: int) -> Image.Image:
+    """OpenCV's interpolation takes a fifth of Pillow's time, but is smooth only down to half the size."""
+    scale = side / max(image.size)
+    if scale >= 1:
+        return image
+    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+    return Image.fromarray(cv2.resize(np.asarray(image.reduce(int(1 / scale))), size))
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _sync_names(folder.parent)
+
+
+def _sync_names(folder: Path) -> None:
+    """Syncing a file does not sync its name. Windows cannot open a folder for this."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def _write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.partial")
     try:
         with partial.open("wb") as file:

@@ -25,8 +25,8 @@ def check_district(settings: Settings, typed: str) -> str:
 def register_district(transaction: Transaction, name: str) -> str:
     """The spelling under which the district was first recorded."""
     key = district_key(name)
-    transaction.execute("INSERT OR IGNORE INTO districts VALUES (?, ?)", [key, name])
-    return transaction.value("SELECT name FROM districts WHERE key = ?", [key])
+    known = transaction.rows("SELECT name FROM districts WHERE key = ?", [key])
+    return (known[0] if known else transaction.insert_row("districts", {"key": key, "name": name}))["name"]
 
 
 def known_districts(transaction: Transaction, settings: Settings) -> list[str]:

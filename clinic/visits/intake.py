@@ -46,9 +46,8 @@ def record_visit(
     with clinic.record.database.write() as transaction:
         if earlier := transaction.value("SELECT id FROM visits WHERE fingerprint = ?", [fingerprint]):
             return Recorded(store.load_visit(transaction, earlier), is_new=False)
-        row = store.details_row(transaction, _completed(details, photos, undated))
-        visit_id = transaction.insert("visits", row | {"officer": user.name, "fingerprint": fingerprint})
-        return Recorded(_attach(clinic, transaction, visit_id, photos), is_new=True)
+        visit = store.add_visit(transaction, user.name, fingerprint, _completed(details, photos, undated))
+        return Recorded(_attach(clinic, transaction, visit, photos), is_new=True)
 
 
 def add_photos(
@@ -58,10 +57,11 @@ def add_photos(
     _check_count(len(uploads))
     photos = examine(clinic, uploads, read_visit(clinic.record, user, visit_id).details.crop, wait)
     with clinic.record.database.write() as transaction:
-        present = {photo.sha256 for photo in require_visit(transaction, user, visit_id).photos}
+        visit = require_visit(transaction, user, visit_id)
+        present = {photo.sha256 for photo in visit.photos}
         new = [photo for photo in photos if photo.facts.sha256 not in present]
         _check_count(len(present) + len(new))
-        return _attach(clinic, transaction, visit_id, new)
+        return _attach(clinic, transaction, visit, new)
 
 
 def _check_count(photos: int) -> None:
@@ -79,9 +79,11 @@ def _completed(details: VisitDetails, photos: list[ExaminedPhoto], undated: date
     return details.model_copy(update=found)
 
 
-def _attach(clinic: Clinic, transaction: Transaction, visit_id: int, photos: list[ExaminedPhoto]) -> Visit:
+def _attach(clinic: Clinic, transaction: Transaction, visit: Visit, photos: list[ExaminedPhoto]) -> Visit:
     for photo in photos:
         facts = photo.facts
         clinic.record.photos.put(facts.sha256, {Size.ORIGINAL: facts.upload.read(), **photo.copies})
-        store.add_photo(transaction, visit_id, facts.sha256, facts.taken_at, photo.diagnosis)
-    return store.refresh_verdict(transaction, visit_id)
+        visit.photos.append(
+            store.add_photo(transaction, visit.id, facts.sha256, facts.taken_at, photo.diagnosis)
+        )
+    return store.store_verdict(transaction, visit)

@@ -33,31 +33,31 @@ def load_visit(transaction: Transaction, visit_id: int) -> Visit:
     reviews = rows_of("reviews")
     return Visit(
         **dict(summary_from_row(row)),
-        photos=[
-            VisitPhoto(
-                **photo,
-                diagnosis=latest[photo["id"]]["diagnosis"],
-                map_crops=latest[photo["id"]]["map_crops"],
-                reviews=[Review(**review) for review in reviews if review["photo_id"] == photo["id"]],
-            )
-            for photo in rows_of("photos")
-        ],
+        photos=[_visit_photo(photo, latest[photo["id"]], reviews) for photo in rows_of("photos")],
         decisions=[Decision(**decision) for decision in rows_of("decisions")],
         review_requests=[ReviewRequest(**request) for request in rows_of("review_requests")],
         previous_verdict=next((notice["previous_verdict"] for notice in rows_of("notices")), None),
     )
 
 
+def add_visit(transaction: Transaction, officer: str, fingerprint: str, details: VisitDetails) -> Visit:
+    """A visit without photos. Add them and call `store_verdict` in the same transaction."""
+    given = details_row(transaction, details) | {"officer": officer, "fingerprint": fingerprint}
+    summary = summary_from_row(transaction.insert_row("visits", given))
+    return Visit(**dict(summary), photos=[], decisions=[], review_requests=[], previous_verdict=None)
+
+
 def add_photo(
     transaction: Transaction, visit_id: int, sha256: str, taken_at: datetime | None, diagnosis: Diagnosis
-) -> None:
-    photo = {"visit_id": visit_id, "sha256": sha256, "name": diagnosis.photo, "taken_at": taken_at}
-    add_prediction(transaction, visit_id, transaction.insert("photos", photo), diagnosis)
+) -> VisitPhoto:
+    given = {"visit_id": visit_id, "sha256": sha256, "name": diagnosis.photo, "taken_at": taken_at}
+    photo = transaction.insert_row("photos", given)
+    return _visit_photo(photo, add_prediction(transaction, visit_id, photo["id"], diagnosis), [])
 
 
-def add_prediction(transaction: Transaction, visit_id: int, photo_id: int, diagnosis: Diagnosis) -> None:
+def add_prediction(transaction: Transaction, visit_id: int, photo_id: int, diagnosis: Diagnosis) -> Row:
     map_crops, map_png = encode_plant_map(diagnosis.plant_map) if diagnosis.plant_map else (None, None)
-    transaction.insert(
+    return transaction.insert_row(
         "predictions",
         diagnosis.model_dump(mode="json", include={"model", "status", "label", "confidence"})
         | {"visit_id": visit_id, "photo_id": photo_id, "diagnosis": diagnosis.model_dump(mode="json")}
@@ -68,14 +68,19 @@ def add_prediction(transaction: Transaction, visit_id: int, photo_id: int, diagn
 def refresh_verdict(transaction: Transaction, visit_id: int, review_requested: bool | None = None) -> Visit:
     """Work the verdict out again and store it. Call it in the transaction that changed the visit."""
     visit = load_visit(transaction, visit_id)
-    visit.verdict = visit_verdict(visit.photos, visit.decisions, visit.details.crop)
     if review_requested is not None:
         visit.review_requested = review_requested
+    return store_verdict(transaction, visit)
+
+
+def store_verdict(transaction: Transaction, visit: Visit) -> Visit:
+    """As `refresh_verdict`, for a caller that holds the visit as it now is."""
+    visit.verdict = visit_verdict(visit.photos, visit.decisions, visit.details.crop)
     visit.needs_review = visit.review_requested or visit.verdict.needs_review
     predicted = model_verdict(photo.diagnosis for photo in visit.photos)
     transaction.update(
         "visits",
-        visit_id,
+        visit.id,
         visit.verdict.model_dump(mode="json", exclude={"crop"})
         | {
             "verdict_crop": visit.verdict.crop,
@@ -98,3 +103,12 @@ def remove_visit(transaction: Transaction, visit_id: int) -> None:
     for table in tables:
         transaction.execute(f"DELETE FROM {table} WHERE visit_id = ?", [visit_id])
     transaction.execute("DELETE FROM visits WHERE id = ?", [visit_id])
+
+
+def _visit_photo(photo: Row, prediction: Row, reviews: list[Row]) -> VisitPhoto:
+    return VisitPhoto(
+        **photo,
+        diagnosis=prediction["diagnosis"],
+        map_crops=prediction["map_crops"],
+        reviews=[Review(**review) for review in reviews if review["photo_id"] == photo["id"]],
+    )
