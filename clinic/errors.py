@@ -21,6 +21,10 @@ class ForbiddenError(InputError):
     """The user's role does not allow it."""
 
 
+class TooLargeError(InputError):
+    """More bytes than the request may have."""
+
+
 class ThrottledError(InputError):
     """Too many wrong passwords."""
 

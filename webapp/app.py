@@ -6,16 +6,21 @@ from importlib.metadata import version
 
 from anyio import to_thread
 from fastapi import FastAPI
+from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 
 from clinic.imports.staging import discard_abandoned
 from clinic.service import Clinic
 from webapp.guards.body_limit import BodyLimit
+from webapp.guards.crashes import Crashes
 from webapp.guards.failures import FAILURE_HANDLERS
 from webapp.guards.gate import Gate
 from webapp.guards.response_headers import ResponseHeaders
 from webapp.pages.blocks import PAGES, mount_pages
 from webapp.routes import api, farmer_sheet, imports, photos, sign_in, site
+
+# Larger files wait on disk. At the default of 1 MB, a full queue of 30-photo visits would hold a gigabyte.
+MultiPartParser.spool_max_size = 128_000
 
 
 def create_app(clinic: Clinic) -> FastAPI:
@@ -35,7 +40,12 @@ def create_app(clinic: Clinic) -> FastAPI:
         redoc_url=None,
         lifespan=lifespan,
         exception_handlers=dict(FAILURE_HANDLERS),
-        middleware=[Middleware(ResponseHeaders), Middleware(Gate, clinic.record), Middleware(BodyLimit)],
+        middleware=[
+            Middleware(ResponseHeaders),
+            Middleware(Crashes),
+            Middleware(Gate, clinic.record),
+            Middleware(BodyLimit),
+        ],
     )
     app.state.clinic = clinic
     app.include_router(api.router)

@@ -1,27 +1,30 @@
 """Listening: the checks that come before the slow start, then the server itself."""
 
 import errno
+import gc
 import ipaddress
+import shutil
 import socket
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import uvicorn
 from filelock import FileLock, Timeout
 
 from clinic.accounts.users import FIRST_ACCOUNT_COMMAND, has_accounts
+from clinic.errors import StorageError
 from clinic.record.home import Record
 from clinic.service import Clinic
 from engine.errors import InputError
 
+_TEMPORARY_FOLDER = "temporary"
+
 
 @contextmanager
 def claim_address(record: Record, host: str, port: int) -> Iterator[socket.socket]:
-    try:
-        only_server = FileLock(record.settings.home / "server.lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another Leafclinic server is already using {record.settings.home}") from None
-    with only_server, _listen(record, host, port) as listener:
+    with _claim_home(record.settings.home), _listen(record, host, port) as listener:
         yield listener
 
 
@@ -42,9 +45,32 @@ def build_server(clinic: Clinic) -> uvicorn.Server:
 
 
 def run(clinic: Clinic, listener: socket.socket, announce: Callable[[], None]) -> None:
+    # Uploads wait in temporary files, and on many systems /tmp is memory.
+    tempfile.tempdir = str(clinic.record.settings.home / _TEMPORARY_FOLDER)
+    # What the start makes is there to stay. Searching it for garbage would stall every request for a while.
+    gc.collect()
+    gc.disable()
     server = build_server(clinic)
+    gc.freeze()
+    gc.enable()
     announce()
     server.run([listener])
+
+
+@contextmanager
+def _claim_home(home: Path) -> Iterator[None]:
+    with ExitStack() as claim:
+        try:
+            claim.enter_context(FileLock(home / "server.lock").acquire(blocking=False))
+            shutil.rmtree(home / _TEMPORARY_FOLDER, ignore_errors=True)
+            (home / _TEMPORARY_FOLDER).mkdir(exist_ok=True)
+            # The record may open in a read-only folder, and would fail only at the first visit.
+            tempfile.TemporaryFile(dir=home).close()
+        except Timeout:
+            raise InputError(f"another Leafclinic server is already using {home}") from None
+        except OSError as error:
+            raise StorageError(f"the data folder {home} cannot be used: {error.strerror}") from None
+        yield
 
 
 def _listen(record: Record, host: str, port: int) -> socket.socket:

@@ -6,8 +6,8 @@ Arrays have one row for each series and one column for each week, the latest wee
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # loads scipy.stats on first use, not at the server's start
 from numpy.typing import NDArray
-from scipy.stats import betabinom
 
 BASELINE_WEEKS = 8
 # Each window's length, and its part of the limit. One week shows a jump, and four a slow rise.
@@ -71,7 +71,9 @@ def _p_values(cases: Counts, visits: Counts, window: int) -> Values:
     high = testable & (found >= LEAST_CASES) & (found > total * share + spread)
     size = 1 / alike[high] - 1
     p_values = np.where(testable, 1.0, np.nan)
-    p_values[high] = betabinom.sf(found[high] - 1, total[high], share[high] * size, (1 - share[high]) * size)
+    p_values[high] = scipy.stats.betabinom.sf(
+        found[high] - 1, total[high], share[high] * size, (1 - share[high]) * size
+    )
     return p_values
 
 

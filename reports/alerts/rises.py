@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import false_discovery_control
+import scipy  # loads scipy.stats on first use, not at the server's start
 
 from clinic.record.database import Transaction
 from engine.labels import crop_of, display_name
@@ -36,7 +36,7 @@ def find_rises(transaction: Transaction, filters: Filters, urgent: Collection[st
     signals = find_signals(np.array([one.cases for one in series]), np.array([one.visits for one in series]))
     # Over all that is watched, whichever disease is shown: picking one must not make it look surer.
     discovery_rate = np.ones(len(series))
-    discovery_rate[signals.tested] = false_discovery_control(signals.p_value[signals.tested])
+    discovery_rate[signals.tested] = scipy.stats.false_discovery_control(signals.p_value[signals.tested])
     changes = read_model_changes(transaction, filters.last_weeks(WEEKS))
 
     alerts = []

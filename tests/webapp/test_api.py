@@ -1,13 +1,20 @@
 import io
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
+from fastapi import APIRouter, UploadFile
 from PIL import Image
 
 from clinic.accounts.credentials import create_token
+from clinic.accounts.roles import Permission
 from clinic.queue import PhotoQueue
 from tests.clinic.scripted import LATE, photo
+from tests.webapp.serving import serving
+from webapp.guards.body_limit import takes_uploads
+from webapp.routes import site
 
 VISITS, DIAGNOSE = "/api/v1/visits", "/api/v1/diagnose"
 
@@ -91,6 +98,35 @@ def test_past_the_queues_limit_the_answer_is_busy(client, clinic, path):
         finish.set()
     assert (busy.status_code, busy.headers["retry-after"]) == (503, "5")
     assert client.post(path, files={"photo": photo()}).is_success
+
+
+def test_a_large_upload_is_refused_unread_without_the_routes_permission(clinic, record, staff, monkeypatch):
+    router = APIRouter()
+
+    @router.post("/api/v1/archive")
+    @takes_uploads(3_000_000, Permission.MANAGE_MODELS)
+    def take_archive(archive: UploadFile):
+        return archive.size
+
+    monkeypatch.setattr(site, "router", router)
+    with serving(clinic) as address:
+
+        def status(name, size):
+            """Only the headers are sent, so the first answer shows whether the body is wanted."""
+            token = create_token(record, staff[name], "test")
+            with socket.create_connection(("127.0.0.1", urlsplit(address).port)) as connection:
+                connection.sendall(
+                    f"POST /api/v1/archive HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
+                    f"Content-Type: multipart/form-data; boundary=x\r\nContent-Length: {size}\r\n"
+                    "Expect: 100-continue\r\n\r\n".encode()
+                )
+                return int(connection.recv(100).split()[1])
+
+        assert [status("ama", 2_000_000), status("yaw", 2_000_000), status("yaw", 3_000_001)] == [
+            403,
+            100,
+            413,
+        ]
 
 
 def test_openapi_describes_the_api_and_nothing_else(client):

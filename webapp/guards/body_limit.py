@@ -1,15 +1,17 @@
 """Refuses an oversized request from its declared length, or as soon as it has sent too much."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from fastapi import Request
-from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from clinic.accounts.roles import Permission
+from clinic.errors import TooLargeError
 from engine.errors import InputError
-from webapp.guards.failures import status_of
+from webapp.guards.failures import refusal
 
 ORDINARY_BYTES = 1_000_000
 
@@ -42,32 +44,34 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit, received = None, 0
+        request, received, refused = Request(scope), 0, False
 
         async def receive_within_limit() -> Message:
-            nonlocal limit, received
-            # The route is known only once it asks for the body.
-            limit = limit or _admit(Request(scope))
-            message = await receive()
-            received += len(message.get("body", b""))
-            _check_size(received, limit)
+            nonlocal received, refused
+            try:
+                _admit(request, int(request.headers.get("content-length", 0)))
+                message = await receive()
+                received += len(message.get("body", b""))
+                _admit(request, received)
+            except InputError as error:
+                # Answered here, because whatever reads the body turns an error into one of its own.
+                refused = True
+                await refusal(request, error)(scope, receive, send)
+                raise ClientDisconnect from None
             return message
 
-        await self._app(scope, receive_within_limit, send)
+        async def send_unless_refused(message: Message) -> None:
+            if not refused:
+                await send(message)
+
+        with suppress(ClientDisconnect):
+            await self._app(scope, receive_within_limit, send_unless_refused)
 
 
-def _admit(request: Request) -> int:
-    """FastAPI passes on only an HTTPException from the reading of a body."""
+def _admit(request: Request, size: int) -> None:
+    """The route is known only once it asks for the body."""
     limit, permission = _allowances.get(request.scope.get("endpoint"), _ORDINARY)
-    try:
-        if permission:
-            request.state.user.require(permission)
-    except InputError as error:
-        raise HTTPException(status_of(error), str(error)) from None
-    _check_size(int(request.headers.get("content-length", 0)), limit)
-    return limit
-
-
-def _check_size(size: int, limit: int) -> None:
+    if permission:
+        request.state.user.require(permission)
     if size > limit:
-        raise HTTPException(413, f"the request is larger than {limit // 10**6:,} MB")
+        raise TooLargeError(f"the request is larger than {limit // 10**6:,} MB")

@@ -17,6 +17,7 @@ _STATUS = {
     errors.NotSignedInError: 401,
     errors.ForbiddenError: 403,
     errors.NotFoundError: 404,
+    errors.TooLargeError: 413,
     errors.ThrottledError: 429,
     errors.BusyError: 503,
     errors.StorageError: 507,
@@ -52,10 +53,19 @@ def wants_page(request: Request) -> bool:
     return "text/html" in request.headers.get("accept", "")
 
 
+def _http_failure(request: Request, error: HTTPException) -> Response:
+    # FastAPI blames the request when it finds no room on disk for an upload.
+    if isinstance(error.__cause__, OSError):
+        return refusal(
+            request, errors.StorageError(f"an upload cannot be stored: {error.__cause__.strerror}")
+        )
+    return failure(request, error.status_code, error.detail)
+
+
 FAILURE_HANDLERS: dict[Any, Callable[[Request, Any], Any]] = {
     InputError: refusal,
     RequestValidationError: lambda request, error: failure(
         request, 422, errors.describe_invalid(error.errors())
     ),
-    HTTPException: lambda request, error: failure(request, error.status_code, error.detail),
+    HTTPException: _http_failure,
 }
