@@ -9,12 +9,10 @@ import numpy as np
 from clinic.datasets.library import CORRECTIONS
 from clinic.record.home import Record
 from clinic.visits.findings import Decision, Finding, Outcome, Review
-from clinic.visits.verdict import VisitStatus, photo_verdict
+from clinic.visits.verdict import POOR_PHOTO, VisitStatus, photo_verdict
 from engine.datasets.samples import NOT_A_PLANT, Sample
-from engine.diagnosis import Diagnosis, Reason
+from engine.diagnosis import Diagnosis
 from engine.labels import is_healthy
-
-_SHOWS_LITTLE = {Reason.TOO_SMALL, Reason.TOO_DARK, Reason.TOO_BRIGHT, Reason.NO_COLOUR, Reason.BLURRED}
 
 # A visit is in dispute while its officer doubts it, or its reviewers disagree.
 _PHOTOS = """
@@ -82,7 +80,7 @@ def _settled_label(photo: _Photo, alone: bool) -> str | None:
     if photo.reviews:
         return reviewed if reviewed and (reviewed == NOT_A_PLANT or is_healthy(reviewed)) else None
     predicted = photo_verdict(photo)
-    if predicted.status is VisitStatus.NO_PLANT or predicted.reason in _SHOWS_LITTLE:
+    if predicted.status is VisitStatus.NO_PLANT or predicted.reason in POOR_PHOTO:
         return None
     looks_healthy = is_healthy(predicted.best_guess or "")
     return decided if is_healthy(decided or "") or not looks_healthy else None

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -78,6 +79,14 @@ def omissions(record: Record, dataset: Dataset) -> list[Omission]:
     """All that the import left out, duplicates included."""
     with _damage_named(path := datasets_folder(record) / dataset.name / _OMISSIONS):
         return _LEFT_OUT.validate_json(path.read_bytes())
+
+
+def by_reason(left_out: list[Omission]) -> list[tuple[str, list[Omission]]]:
+    """The commonest reason first."""
+    groups = defaultdict(list)
+    for omission in left_out:
+        groups[omission.reason].append(omission)
+    return sorted(groups.items(), key=lambda group: -len(group[1]))
 
 
 def dataset_samples(record: Record) -> list[Sample]:

@@ -36,6 +36,11 @@ class Omission(NamedTuple):
     reason: str
     detail: str = ""
 
+    def describe(self) -> str:
+        text = f"{self.item} ({self.detail})" if self.detail else self.item
+        # A file's name may hold a line break, or a code that a terminal obeys.
+        return "".join(character if character.isprintable() else "?" for character in text)
+
 
 def largest_name(regions: Iterable[Region]) -> str:
     """The name whose regions cover the most area."""

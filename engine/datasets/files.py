@@ -10,6 +10,7 @@ from engine.photos import PHOTO_SUFFIXES
 
 MAX_FILES = 100_000
 MAX_ANNOTATION_BYTES = 50_000_000
+MAX_SIDECAR_BYTES = 1_000_000  # one photo's annotations, or a list of classes
 
 Reader = Callable[[int], bytes]  # gives at most so many bytes
 
@@ -38,9 +39,9 @@ class SetFiles:
             raise InputError(f"the file is larger than {limit // 10**6} MB")
         return content
 
-    def read_annotation(self, path: str, limit: int = MAX_ANNOTATION_BYTES) -> bytes:
+    def read_annotation(self, path: str) -> bytes:
         try:
-            return self.read(path, limit)
+            return self.read(path, MAX_ANNOTATION_BYTES)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 

@@ -1,5 +1,6 @@
 """Reading one split of a set: COCO JSON, or a folder per label."""
 
+import io
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -80,6 +81,13 @@ def count_labels(samples: Iterable[Sample]) -> dict[str, int]:
 def spread(items: Sequence[Item], limit: int) -> list[Item]:
     """At most `limit`, evenly from first to last."""
     return [items[round(i)] for i in np.linspace(0, len(items) - 1, min(limit, len(items)))]
+
+
+def training_jpeg(photo: Photo) -> bytes:
+    """Upright, without metadata, and with all the detail that training looks at."""
+    encoded = io.BytesIO()
+    photo.image.save(encoded, "JPEG", quality=95, subsampling=0)
+    return encoded.getvalue()
 
 
 def _held_out(sample: Sample) -> bool:

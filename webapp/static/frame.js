@@ -1,11 +1,13 @@
 // Draws what the server sends for an address, and follows links and forms without a reload.
 import { addPhotos } from "./add_photos.js";
+import { datasets } from "./datasets.js";
 import { element } from "./dom.js";
 import { importPhotos } from "./import_photos.js";
 import { locate } from "./locate.js";
+import { models } from "./models.js";
 import { newVisit } from "./new_visit.js";
 
-const WIDGETS = { new_visit: newVisit, add_photos: addPhotos, import_photos: importPhotos, locate };
+const WIDGETS = { new_visit: newVisit, add_photos: addPhotos, import_photos: importPhotos, locate, datasets, models };
 const here = () => location.pathname + location.search;
 
 export function start(component, server) {
