@@ -1,4 +1,4 @@
-"""Times YOLO networks at 640 px on each CPU runtime, and prints milliseconds as JSON.
+"""Times YOLO networks at 640 px on each runtime of the device, and prints milliseconds as JSON.
 
 Runs in the peers' own environment. The networks are built from their YAML: timing needs no weights.
 Only the network is timed, without decoding or drawing, which favours the peers.
@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 # Each of these libraries otherwise contacts its maker.
@@ -24,11 +25,10 @@ PEERS = {"YOLOv10x": "yolov10x.yaml", "YOLO11s": "yolo11s.yaml"}
 RUNS = 9
 
 
-def time_peer(definition: str, folder: Path) -> dict[str, float]:
+def build(definition: str, images: torch.Tensor) -> torch.nn.Module:
     from ultralytics import YOLO
 
     network = YOLO(definition).model.eval()
-    images = torch.rand(1, 3, 640, 640)
     # Untrained activations dwindle to subnormal numbers, which are slow. Fitted norms keep them in range.
     for layer in network.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
@@ -36,6 +36,15 @@ def time_peer(definition: str, folder: Path) -> dict[str, float]:
     network(images)
     network = network.eval().fuse()
     network.model[-1].export, network.model[-1].format = True, "onnx"
+    return network
+
+
+def time_on_cuda(network: torch.nn.Module, images: torch.Tensor) -> dict[str, float]:
+    network, images = network.cuda().half(), images.cuda().half()
+    return {"torch fp16": median_ms(lambda: network(images).cpu(), 10 * RUNS, warm_up=10)}
+
+
+def time_on_cpu(network: torch.nn.Module, images: torch.Tensor, folder: Path) -> dict[str, float]:
     path = folder / "peer.onnx"
     torch.onnx.export(network, (images,), path, input_names=["images"], dynamo=False)
 
@@ -51,5 +60,7 @@ def time_peer(definition: str, folder: Path) -> dict[str, float]:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, torch.no_grad(), contextlib.redirect_stdout(sys.stderr):
         os.environ["YOLO_CONFIG_DIR"] = scratch
-        results = {name: time_peer(definition, Path(scratch)) for name, definition in PEERS.items()}
+        images = torch.rand(1, 3, 640, 640)
+        measure = time_on_cuda if sys.argv[1] == "cuda" else partial(time_on_cpu, folder=Path(scratch))
+        results = {name: measure(build(definition, images), images) for name, definition in PEERS.items()}
     print(json.dumps(results))

@@ -3,26 +3,24 @@
 import cProfile
 import io
 import json
-import os
 import pstats
 import subprocess
-import sys
-import tempfile
-import time
 from itertools import cycle
 from pathlib import Path
 
+import typer
 from PIL import Image
 
+from benchmarks.data import DATA
+from benchmarks.serving import show
 from benchmarks.timing import median_ms
 from engine.datasets.samples import read_split, spread
 from engine.evaluation.alterations import enlarged
 from engine.photos import read_photo
 from engine.pipeline import Engine
 
-DATA = Path(os.environ.get("LEAFCLINIC_DATA", "../shared/data"))
 PHOTOS = 30
-USUAL = "416 px photo"
+USUAL, CROWD = "416 px photo", "30 corn leaves"
 STAGES = {
     "decode": "photos.py:_decode",
     "compiled networks": "runtime.py:forward",
@@ -38,8 +36,6 @@ STAGES = {
 
 
 def photo_files() -> dict[str, list[bytes]]:
-    if not (DATA / "plantdoc").is_dir():
-        sys.exit(f"The benchmark needs real photos: set LEAFCLINIC_DATA (there are none in {DATA}).")
     samples = read_split(DATA / "plantdoc", "test")
     usual, corn = spread(samples, PHOTOS), spread([s for s in samples if s.label.startswith("corn")], PHOTOS)
     crowd, crowd_file = Image.new("RGB", (1248, 1040)), io.BytesIO()
@@ -49,14 +45,14 @@ def photo_files() -> dict[str, list[bytes]]:
     return {
         USUAL: [sample.path.read_bytes() for sample in usual],
         "416 px corn photo": [sample.path.read_bytes() for sample in corn],
-        "30 corn leaves": [crowd_file.getvalue()],
+        CROWD: [crowd_file.getvalue()],
         "12 MP JPEG": [enlarged(sample.photo().image) for sample in usual[:5]],
     }
 
 
 def time_python(engine: Engine, files: list[bytes]) -> float:
     endless = cycle(files)
-    return median_ms(lambda: engine.diagnose(read_photo(next(endless))), PHOTOS)
+    return median_ms(lambda: engine.diagnose(read_photo(next(endless))), 3 * PHOTOS)
 
 
 def time_stages(engine: Engine, files: list[bytes]) -> dict[str, float]:
@@ -67,43 +63,31 @@ def time_stages(engine: Engine, files: list[bytes]) -> dict[str, float]:
     for (path, _, function), (*_, seconds, _callers) in pstats.Stats(profile).stats.items():
         name = f"{Path(path).name}:{function}"
         totals[name] = max(totals.get(name, 0), seconds)  # of functions with one name, the outermost
-    return {stage: 1000 * totals[name] / len(files) for stage, name in STAGES.items()}
+    return {stage: 1000 * totals.get(name, 0) / len(files) for stage, name in STAGES.items()}
 
 
-def time_command(*arguments: str) -> float:
-    started = time.perf_counter()
-    subprocess.run(
-        [Path(sys.executable).with_name("leafclinic"), *arguments], check=True, capture_output=True
-    )
-    return 1000 * (time.perf_counter() - started)
-
-
-def time_command_line(files: list[bytes]) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as folder:
-        for number, file in enumerate(files * 5):
-            Path(folder, f"{number}.jpg").write_bytes(file)
-        one, many = time_command("diagnose", f"{folder}/0.jpg"), time_command("diagnose", folder, "--json")
-    each = (many - one) / (5 * len(files) - 1)
-    return {"--help": time_command("--help"), "start to first answer": one, "each further photo": each}
-
-
-def show(title: str, times: dict[str, float], yardstick: float | None = None) -> None:
-    print(f"\n{title}")
-    for name, ms in times.items():
-        print(f"  {name:<30}{ms:8.1f} ms" + (f"{ms / yardstick:7.2f} of YOLOv10x" if yardstick else ""))
-
-
-def main() -> None:
+def main(device: str = "cpu") -> None:
     files = photo_files()
-    peers = json.loads(subprocess.check_output([".venv-peers/bin/python", "-m", "benchmarks.peers"]))
+    peers = json.loads(subprocess.check_output([".venv-peers/bin/python", "-m", "benchmarks.peers", device]))
     for name, times in peers.items():
-        show(f"{name}, 640 px, network only", times)
-    engine = Engine.load(device="cpu")
+        print(f"\n{name}, 640 px, network only")
+        for runtime, ms in times.items():
+            show(runtime, f"{ms:.1f} ms")
+
+    engine, yardstick = Engine.load(device=device), min(peers["YOLOv10x"].values())
     ours = {name: time_python(engine, contents) for name, contents in files.items()}
-    show("Python, from file bytes to Diagnosis", ours, min(peers["YOLOv10x"].values()))
-    show(f"Stages of a {USUAL}, under the profiler", time_stages(engine, files[USUAL]))
-    show("Command line", time_command_line(files[USUAL]))
+    most = 1 / 3 if device == "cpu" else 1 / 2
+    targets = {
+        USUAL: (f"≤ {most:.2f}", ours[USUAL] <= most * yardstick),
+        CROWD: ("≤ 3 times the usual photo", ours[CROWD] <= 3 * ours[USUAL]),
+    }
+    print("\nPython, from file bytes to Diagnosis")
+    for name, ms in ours.items():
+        show(name, f"{ms:.1f} ms, {ms / yardstick:.2f} of YOLOv10x", *targets.get(name, ()))
+    print(f"\nStages of a {USUAL}, under the profiler")
+    for stage, ms in time_stages(engine, files[USUAL]).items():
+        show(stage, f"{ms:.1f} ms")
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

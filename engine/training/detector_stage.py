@@ -35,6 +35,18 @@ def cosine_rate(progress: float) -> float:
     return _FINAL_RATE + (1 - _FINAL_RATE) * (1 + math.cos(angle)) / 2
 
 
+def score_detector(model: PMJDM, samples: Sequence[Sample]) -> dict[str, float]:
+    """PMJDM alone on boxed photos, without the cascade or calibration."""
+    found, right = [], 0
+    for sample in samples:
+        leaves = find_leaves(model, sample.pixels())
+        belief = leaves.consensus()
+        ranked = leaves.ranked(belief)
+        found.append([(leaves.boxes[leaf], model.labels[label], score) for leaf, label, score in ranked])
+        right += model.labels[belief.argmax()] == sample.label
+    return detection_metrics(samples, found) | {"accuracy": right / len(found)}
+
+
 class DetectorStage(Stage):
     name = "detector"
     network: PMJDM
@@ -114,14 +126,7 @@ class DetectorStage(Stage):
     def after_epoch(self, epoch: int) -> dict[str, float]:
         if not self._validation or (self.epochs - 1 - epoch) % self.training.validate_every:
             return {}
-        model, found, right = self.result().eval(), [], 0
-        for sample in self._validation:
-            leaves = find_leaves(model, sample.pixels())
-            belief = leaves.consensus()
-            ranked = leaves.ranked(belief)
-            found.append([(leaves.boxes[leaf], model.labels[label], score) for leaf, label, score in ranked])
-            right += model.labels[belief.argmax()] == sample.label
-        figures = detection_metrics(self._validation, found) | {"accuracy": right / len(found)}
+        figures = score_detector(self.result().eval(), self._validation)
         return {f"val {name}": value for name, value in figures.items()}
 
     def resumable(self) -> dict[str, Any]:
