@@ -1,12 +1,13 @@
 """How verdicts, labels and numbers are put to people."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 from itertools import cycle, islice
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from clinic.service import Clinic
-from clinic.visits.findings import Decision, ReviewRequest
+from clinic.visits.findings import Decision, Outcome, Review, ReviewRequest
 from clinic.visits.verdict import Source, Verdict, VisitStatus, photo_verdict, visit_verdict
 from clinic.visits.visit import Visit, VisitPhoto
 from engine.advice import Advice, GeneralAdvice
@@ -50,7 +51,7 @@ def authority(verdict: Verdict) -> str:
     """Whose word it is."""
     if verdict.source is Source.DECISION:
         return "Decided by an agronomist"
-    if verdict.source is Source.REVIEW:
+    if verdict.source is Source.REVIEW and not verdict.needs_review:
         return "Checked by a reviewer"
     if verdict.status is VisitStatus.DIAGNOSED:
         return f"The model is {percent(verdict.confidence or 0)} sure. No person has checked it"
@@ -63,6 +64,12 @@ def deed(clinic: Clinic, remark: Decision | ReviewRequest) -> str:
     if not remark.outcome:
         return "replied"
     return f"decided: {headline(clinic, visit_verdict([], [remark]))}"
+
+
+def finding(clinic: Clinic, review: Review) -> str:
+    if review.label:
+        return label_name(clinic, review.label)
+    return review.problem or ("Not a plant" if review.outcome is Outcome.NOT_A_PLANT else "Unusable photo")
 
 
 def review_notice(advice: Advice | GeneralAdvice) -> str:
@@ -87,7 +94,11 @@ def box_name(clinic: Clinic, label: str, verdict: Verdict) -> str:
     """Short, and a question unless it is what the visit was diagnosed with."""
     if crop_of(label) not in clinic.engine.assessed_crops:
         return crop_name(crop_of(label)) + ("" if verdict.crop == crop_of(label) else "?")
-    return condition_of(label).replace("_", " ").capitalize() + ("" if verdict.label == label else "?")
+    return condition_name(label) + ("" if verdict.label == label else "?")
+
+
+def condition_name(label: str) -> str:
+    return condition_of(label).replace("_", " ").capitalize()
 
 
 def crop_name(crop: str) -> str:
@@ -118,6 +129,14 @@ def percent(probability: float) -> str:
 
 def day(when: date) -> str:
     return f"{when.day} {when:%b %Y}"
+
+
+def moment(when: datetime) -> str:
+    return f"{day(when)}, {when:%H:%M}"
+
+
+def is_only_on_this_computer(url: str) -> bool:
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 def sentence(message: str) -> str:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field, model_validator
 
 from engine.diagnosis import Box
 
+MAX_PROBLEM_LENGTH = 200
+
 
 class Outcome(StrEnum):
     LABEL = "label"
@@ -24,7 +26,9 @@ class Remark(BaseModel):
 class Finding(Remark):
     outcome: Outcome | None = None
     label: str | None = None
-    problem: str | None = Field(default=None, max_length=200, description="A problem that has no label")
+    problem: str | None = Field(
+        default=None, max_length=MAX_PROBLEM_LENGTH, description="A problem that has no label"
+    )
 
     @model_validator(mode="after")
     def _keep_what_the_outcome_needs(self) -> Self:

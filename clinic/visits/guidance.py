@@ -48,7 +48,7 @@ class Guidance(BaseModel):
 def guidance_for(clinic: Clinic, visit: Visit) -> Guidance:
     verdict, general = visit.verdict, clinic.advice.general
     advice = clinic.advice.get(verdict.label) if verdict.label else None
-    evidence = _standing_evidence(visit)
+    evidence = model_verdict(photo.diagnosis for photo in visit.photos) if _evidence_stands(verdict) else None
     unsure = verdict.status is VisitStatus.UNCERTAIN
     return Guidance(
         warnings=_warnings(clinic.advice, advice, evidence),
@@ -65,13 +65,16 @@ def guidance_for(clinic: Clinic, visit: Visit) -> Guidance:
     )
 
 
-def _standing_evidence(visit: Visit) -> Verdict | None:
-    """The model's candidates, unless a person has overruled them or they are about another crop."""
-    verdict = visit.verdict
+def is_urgent(library: AdviceLibrary, verdict: Verdict) -> bool:
+    """Whether this verdict, or one of its own candidates, brings an urgent warning."""
+    advice = library.get(verdict.label) if verdict.label else None
+    return bool(_warnings(library, advice, verdict if _evidence_stands(verdict) else None))
+
+
+def _evidence_stands(verdict: Verdict) -> bool:
+    """The model's candidates count, unless a person has overruled them or they are about another crop."""
     overruled = verdict.source is not Source.MODEL and verdict.is_settled
-    if overruled or verdict.status is VisitStatus.NO_PLANT or verdict.reason is Reason.UNKNOWN_CROP:
-        return None
-    return model_verdict(photo.diagnosis for photo in visit.photos)
+    return not (overruled or verdict.status is VisitStatus.NO_PLANT or verdict.reason is Reason.UNKNOWN_CROP)
 
 
 def _warnings(

@@ -10,7 +10,7 @@ from clinic.service import Clinic
 from clinic.visits import store
 from clinic.visits.findings import Decision, Outcome, Review, ReviewRequest
 from clinic.visits.history import require_visit
-from clinic.visits.verdict import Source
+from clinic.visits.verdict import Source, VisitReason
 from clinic.visits.visit import Visit
 from engine.errors import InputError
 
@@ -69,9 +69,9 @@ def replace_reviews(
         transaction.insert(
             "reviews", review.model_dump(mode="json") | {"visit_id": visit_id, "photo_id": photo_id}
         )
-    # An officer who doubts an agronomist's decision is waiting for an agronomist.
-    answered = before.review_requested and bool(reviews) and before.verdict.source is not Source.DECISION
-    after = store.refresh_verdict(transaction, visit_id, review_requested=False if answered else None)
+    after = store.refresh_verdict(transaction, visit_id)
+    if answered := before.review_requested and _annotators_have_answered(after):
+        store.refresh_verdict(transaction, visit_id, review_requested=False)
     if answered or not after.verdict.says_the_same(before.verdict):
         _notify(transaction, before)
     return store.load_visit(transaction, visit_id)
@@ -82,6 +82,15 @@ def acknowledge(record: Record, user: User, visit_id: int) -> None:
     with record.database.write() as transaction:
         if require_visit(transaction, user, visit_id).officer == user.name:
             transaction.execute("DELETE FROM notices WHERE visit_id = ?", [visit_id])
+
+
+def _annotators_have_answered(visit: Visit) -> bool:
+    """One photo of several may settle nothing. Whoever doubts an agronomist waits for an agronomist."""
+    verdict = visit.verdict
+    if verdict.source is Source.DECISION or verdict.reason is VisitReason.REVIEWERS_DISAGREE:
+        return False
+    found_sick = verdict.source is Source.REVIEW and verdict.is_settled and not verdict.is_healthy
+    return found_sick or all(photo.reviews for photo in visit.photos)
 
 
 def _repeats(decision: Decision, last: Decision) -> bool:

@@ -11,7 +11,7 @@ from engine.diagnosis import Candidate, Diagnosis, Reason
 from engine.labels import crop_of, is_healthy, is_named
 
 _MOST_CANDIDATES = 5
-_POOR_PHOTO = {Reason.TOO_SMALL, Reason.TOO_DARK, Reason.TOO_BRIGHT, Reason.NO_COLOUR, Reason.BLURRED}
+POOR_PHOTO = {Reason.TOO_SMALL, Reason.TOO_DARK, Reason.TOO_BRIGHT, Reason.NO_COLOUR, Reason.BLURRED}
 _GUESS_IS_SUSPECT = {Reason.UNKNOWN_CROP, Reason.OTHER_CROP, Reason.UNFAMILIAR, Reason.ODD_COLOURS}
 
 
@@ -151,7 +151,7 @@ def _unanimous(reviewed: list[Verdict]) -> Verdict:
 
 def _combine(photos: list[Verdict]) -> Verdict:
     plants = [photo for photo in photos if photo.status is not VisitStatus.NO_PLANT] or photos
-    clear = [photo for photo in plants if photo.reason not in (*_POOR_PHOTO, VisitReason.UNUSABLE)]
+    clear = [photo for photo in plants if photo.reason not in (*POOR_PHOTO, VisitReason.UNUSABLE)]
     if not clear:
         return _pooled(plants[-1], plants)
     reviewed = [photo for photo in clear if photo.source is Source.REVIEW]

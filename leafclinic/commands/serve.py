@@ -17,14 +17,11 @@ def serve(
     device: Device = "auto",
 ) -> None:
     """Serve the pages, /health and the API under /api/v1."""
+    from annotation.sync.rounds import syncing_in_background
     from webapp.server import address_of, claim_address, run
 
     with open_record() as record, claim_address(record, host, port) as listener:
         clinic = open_clinic(record, weights, device)
-        run(
-            clinic,
-            listener,
-            lambda: typer.echo(
-                f"Leafclinic is at {address_of(listener)} with its data in {record.settings.home}"
-            ),
-        )
+        message = f"Leafclinic is at {address_of(listener)} with its data in {record.settings.home}"
+        with syncing_in_background(clinic):
+            run(clinic, listener, lambda: typer.echo(message))

@@ -1,5 +1,6 @@
 """One visit: its result, and what can be done with it."""
 
+from annotation.overview import task_addresses
 from clinic.accounts.roles import User
 from clinic.errors import NotFoundError
 from clinic.service import Clinic
@@ -19,6 +20,7 @@ def draw(clinic: Clinic, user: User, query: Fields) -> str:
         user=user,
         visit=visit,
         guidance=guidance_for(clinic, visit),
+        tasks=task_addresses(clinic.record, visit),
         districts=history.district_choices(clinic.record),
     )
 

@@ -1,0 +1,1 @@
+"""Keeping the record and Label Studio in step."""

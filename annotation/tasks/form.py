@@ -1,0 +1,44 @@
+"""The labelling form and its guide."""
+
+from collections.abc import Collection
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from clinic.visits.findings import Outcome
+from engine.labels import display_name, is_healthy
+
+# The names of the form's parts, by which results refer to them.
+PHOTO, BOXES, VERDICT, PROBLEM = "photo", "boxes", "verdict", "problem"
+
+# A box that takes the verdict's label.
+LEAF = "Leaf"
+OUTCOMES = {
+    "Another problem": Outcome.OTHER_PROBLEM,
+    "Not a plant": Outcome.NOT_A_PLANT,
+    "Unusable photo": Outcome.UNUSABLE,
+}
+
+_templates = Environment(
+    loader=PackageLoader("annotation.tasks"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def labelling_form(labels: Collection[str]) -> str:
+    return _templates.get_template("form.xml").render(
+        labels=sorted(set(map(display_name, labels))),
+        healthy=[display_name(label) for label in labels if is_healthy(label)],
+        outcomes=list(OUTCOMES),
+        leaf=LEAF,
+        photo=PHOTO,
+        boxes=BOXES,
+        verdict=VERDICT,
+        problem=PROBLEM,
+    )
+
+
+def labelling_guide() -> str:
+    return _templates.get_template("guide.html").render()
