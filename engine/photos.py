@@ -37,6 +37,8 @@ pillow_heif.register_heif_opener(thumbnails=False)
 # Pillow warns above this size, and refuses twice as much before any decoder reserves memory.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Blocks of up to 32 MB, once freed, may stay with the thread that decoded them. Larger ones go back.
+Image.core.set_block_size(64 * 2**20)
 
 
 class PhotoError(InputError):

@@ -108,9 +108,10 @@ def test_large_photos_sent_at_once_take_the_memory_of_one(start, kind, mode, opt
     server = start()
     with server.client() as client, ThreadPoolExecutor(4) as officers:
         client.post(VISITS, files={"photo": photo()}).raise_for_status()
-        at_rest = megabytes(server.pid)
+        at_rest = megabytes(server.pid, "VmRSS")
         # A photo that fails near its end must give its memory back too.
         photos = [content[: len(content) * 9 // 10], content] * 2
         answers = officers.map(lambda each: client.post("/api/v1/diagnose", files={"photo": each}), photos)
         assert [answer.status_code for answer in answers] == [422, 200] * 2
+    assert megabytes(server.pid, "VmRSS") - at_rest < 130, "the memory was not given back"
     assert megabytes(server.pid) - at_rest < 48 * bytes_per_pixel + 130
