@@ -1,67 +1,64 @@
-"""A diagnosis through the API and the page, and several officers at once: `python -m benchmarks.web`."""
+"""One officer, through the API and the page of a real server: `python -m benchmarks.web`."""
 
-import itertools
+import statistics
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
 
-import httpx
 from playwright.sync_api import Page
 
+from benchmarks.large_photos import as_from_a_phone
+from benchmarks.serving import Server, post, serving, show
+from benchmarks.speed import USUAL, photo_files
 from benchmarks.timing import median_ms
-from clinic.record.home import Record
-from clinic.service import Clinic
-from clinic.settings import Settings
-from engine.diagnosis import Diagnoser
-from tests.webapp.serving import PHONE, browsing, chromium, pick, serving
+from tests.webapp.serving import PHONE, browsing, chromium
 
-OFFICERS = 20
+RUNS = 10
 
 
-def measure(engine: Diagnoser, small: bytes, large: bytes, runs: int = 10) -> dict[str, str]:
-    with (
-        tempfile.TemporaryDirectory() as home,
-        Record(Settings(home=Path(home))) as record,
-        serving(Clinic(record, engine)) as address,
-        httpx.Client(base_url=f"{address}/api/v1", timeout=120, trust_env=False) as client,
-    ):
-        # The same photo with the same details would be recorded only once.
-        farms = map(str, itertools.count())
-
-        def post(path: str, photo: bytes, **fields: str) -> None:
-            client.post(path, files={"photo": photo}, data=fields).raise_for_status()
-
-        def visit(_: object = None) -> None:
-            post("/visits", small, farm=next(farms))
-
-        figures = {
-            "API, 416 px photo": f"{median_ms(lambda: post('/diagnose', small), runs):.0f} ms",
-            "API, 12 MP JPEG": f"{median_ms(lambda: post('/diagnose', large), runs):.0f} ms",
-            "API, recording a visit": f"{median_ms(visit, runs):.0f} ms",
-        }
-        with ThreadPoolExecutor(OFFICERS) as officers:
-            taken = median_ms(lambda: list(officers.map(visit, range(OFFICERS * runs))), runs=1, warm_up=0)
-        figures[f"{OFFICERS} officers at once"] = f"{1000 * OFFICERS * runs / taken:.1f} visits/s"
-        with chromium() as browser, browsing(browser, address, **PHONE) as page:
-            taps = sorted(_tap_to_verdict_ms(page, large) for _ in range(runs))
-        return figures | {"Page, 12 MP, tap to verdict": f"{taps[runs // 2]:.0f} ms"}
+def time_api(server: Server, path: str, photos: list[bytes]) -> float:
+    endless = cycle(photos)
+    return median_ms(lambda: post(server, path, next(endless)).json(), 3 * RUNS)
 
 
-def _tap_to_verdict_ms(page: Page, photo: bytes) -> float:
+def time_page(page: Page, photo: Path) -> float:
+    """From choosing the file, so that the browser's shrinking counts, to the verdict and its picture."""
     page.goto("/")
-    pick(page, photo)
-    page.wait_for_selector(".picked li")
-    start = time.perf_counter()
-    page.get_by_role("button", name="Diagnose").click()
-    page.wait_for_function("document.querySelector('.verdict')")
-    return 1000 * (time.perf_counter() - start)
+    chooser = page.get_by_label("Choose photos")
+    chooser.wait_for(state="attached")
+    started = time.perf_counter()
+    chooser.set_input_files(photo)
+    page.get_by_role("button", name="Diagnose").dispatch_event("click")
+    page.wait_for_function(
+        "document.querySelector('.verdict') && document.querySelector('figure img')?.naturalWidth"
+    )
+    return 1000 * (time.perf_counter() - started)
+
+
+def main() -> None:
+    small = photo_files()[USUAL][:RUNS]
+    large = list(map(as_from_a_phone, small))
+    print(
+        f"One officer, in medians. The 12 MP JPEGs average {statistics.mean(map(len, large)) / 10**6:.1f} MB"
+    )
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder, "home")) as server:
+        for path in ("/diagnose", "/visits"):
+            usual, phone = time_api(server, path, small), time_api(server, path, large)
+            show(f"POST {path}, {USUAL}", f"{usual:.0f} ms")
+            show(
+                f"POST {path}, 12 MP JPEG",
+                f"{phone:.0f} ms, {phone / usual:.1f} times",
+                "≤ 3 times",
+                phone <= 3 * usual,
+            )
+        files = [Path(folder, f"{number}.jpg") for number in range(RUNS)]
+        for file, photo in zip(files, large, strict=True):
+            file.write_bytes(photo)
+        with chromium() as browser, browsing(browser, f"http://127.0.0.1:{server.port}", **PHONE) as page:
+            taken = statistics.median(time_page(page, file) for file in files)
+        show("Page, 12 MP JPEG to result", f"{taken:.0f} ms", "≤ 1 s", taken <= 1000)
 
 
 if __name__ == "__main__":
-    from benchmarks.speed import USUAL, photo_files
-    from engine.pipeline import Engine
-
-    files = photo_files()
-    for name, figure in measure(Engine.load(), files[USUAL][0], files["12 MP JPEG"][0]).items():
-        print(f"{name:32}{figure}")
+    main()
