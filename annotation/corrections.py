@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
+from pydantic import BaseModel
 
 from clinic.datasets.library import CORRECTIONS
 from clinic.record.home import Record
@@ -25,13 +25,12 @@ _PHOTOS = """
 """
 
 
-@dataclass
-class _Photo:
+class _Photo(BaseModel):
     id: int
     visit_id: int
     sha256: str
     diagnosis: Diagnosis
-    reviews: list[Review] = field(default_factory=list)
+    reviews: list[Review] = []
     decision: Decision | None = None
 
 
@@ -54,7 +53,7 @@ def _visits_seen_by_people(record: Record) -> list[list[_Photo]]:
         rows = transaction.rows(_PHOTOS)
         reviews = transaction.rows("SELECT * FROM reviews ORDER BY created_at, id")
         decisions = transaction.rows("SELECT * FROM decisions WHERE outcome NOTNULL ORDER BY id")
-    photos = {row["id"]: _Photo(**row | {"diagnosis": Diagnosis(**row["diagnosis"])}) for row in rows}
+    photos = {row["id"]: _Photo(**row) for row in rows}
     for review in reviews:
         if review["photo_id"] in photos:
             photos[review["photo_id"]].reviews.append(Review(**review))

@@ -75,7 +75,7 @@ class Holdings:
                 related.add(other)
                 related.merge(photo.group, other)
             self._index.add(photo.likeness, photo.group)
-        names = {}
+        names: dict[str, str] = {}
         for members in related.subsets():
             names |= dict.fromkeys(members, min(members & self._groups or members))
         for arrival in arrivals:

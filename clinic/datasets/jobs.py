@@ -52,7 +52,8 @@ class ImportJob:
         self._answers.put(None)
 
     def stop(self) -> None:
-        self._is_stopped = True
+        self._is_stopped, self.is_asking = True, False
+        self.progress = "Stopping", 0, None
         self._answers.put(None)
 
     def run(self, record: Record, user: User, open_source: Opener, corrections: Corrections) -> None:
@@ -113,10 +114,3 @@ def start_job(
         job = _jobs[record] = ImportJob(choices)
     # The server may stop at any moment: an unfinished import leaves no dataset.
     threading.Thread(target=job.run, args=[record, user, open_source, corrections], daemon=True).start()
-
-
-def dismiss_job(record: Record, user: User) -> None:
-    """Stop it if it is still going, and forget it."""
-    if job := latest_job(record, user):
-        job.stop()
-        _jobs.pop(record, None)

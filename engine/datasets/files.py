@@ -9,7 +9,7 @@ from engine.errors import InputError
 from engine.photos import PHOTO_SUFFIXES
 
 MAX_FILES = 100_000
-MAX_ANNOTATION_BYTES = 50_000_000
+MAX_ANNOTATION_BYTES = 100_000_000  # of the whole set, since they are all held in memory
 MAX_SIDECAR_BYTES = 1_000_000  # one photo's annotations, or a list of classes
 
 Reader = Callable[[int], bytes]  # gives at most so many bytes
@@ -24,6 +24,8 @@ class SetFiles:
         self.title = tidy_path(title)
         tidied = sorted((tidy_path(path), path) for path in readers)
         self._readers = {tidy: readers[path] for tidy, path in tidied if not _is_clutter(tidy)}
+        self._annotation_bytes = 0
+        self._counted: set[str] = set()
         self.photos = self.ending_in(*PHOTO_SUFFIXES)
 
     def __iter__(self) -> Iterator[str]:
@@ -39,11 +41,18 @@ class SetFiles:
             raise InputError(f"the file is larger than {limit // 10**6} MB")
         return content
 
-    def read_annotation(self, path: str) -> bytes:
+    def read_annotation(self, path: str, limit: int = MAX_ANNOTATION_BYTES) -> bytes:
         try:
-            return self.read(path, MAX_ANNOTATION_BYTES)
+            content = self.read(path, limit)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
+        self._annotation_bytes += len(content) * (path not in self._counted)
+        self._counted.add(path)
+        if self._annotation_bytes > MAX_ANNOTATION_BYTES:
+            raise InputError(
+                f"the set has over {MAX_ANNOTATION_BYTES // 10**6} MB of annotations; add it in parts"
+            )
+        return content
 
 
 def folder_files(folder: Path) -> SetFiles:

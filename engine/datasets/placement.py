@@ -62,7 +62,7 @@ def evident_frame(entry: Entry, geometry: Geometry) -> Frame | None:
         return None
     # Boxes first: some tools show the photo upright, and still write down the stored size.
     holding = [frame for frame in Frame if _holds(geometry.size_in(frame), entry.regions)]
-    if len(holding) == 1 and (entry.size is None or entry.size in map(geometry.size_in, Frame)):
+    if len(holding) == 1 and (entry.size is None or sorted(entry.size) == sorted(geometry[:2])):
         return holding[0]
     shaped = [frame for frame in Frame if entry.size and _same_shape(entry.size, geometry.size_in(frame))]
     return shaped[0] if len(shaped) == 1 else None

@@ -1,5 +1,8 @@
 """`leafclinic datasets`."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,6 +14,7 @@ from leafclinic.commands.home import open_record
 
 if TYPE_CHECKING:
     from clinic.datasets.library import Dataset
+    from clinic.datasets.sources import OnProgress
     from clinic.record.home import Record
 
 app = typer.Typer(help="Manage the labelled photos that retraining learns from.", no_args_is_help=True)
@@ -43,29 +47,20 @@ def add(
     from engine.datasets.placement import Frame
 
     choices = Choices(name, crop, dict(map(_name_and_label, label or [])), boxes_on and Frame(boxes_on))
-    with open_record() as record:
-        with progress_bars() as progress:
-            bar = progress.add_task("Opening", total=None)
-
-            def show(doing: str, done: int, total: int | None) -> None:
-                progress.update(bar, description=doing, completed=done, total=total)
-
-            is_address = "://" in source
-            with (
-                from_address(record, LOCAL_USER, source, show)
-                if is_address
-                else from_path(Path(source)) as opened
-            ):
-                try:
-                    dataset = add_dataset(
-                        record, LOCAL_USER, opened, choices, corrected_samples(record), show
-                    )
-                except UnclearNamesError as error:
-                    remedy = "Give --crop CROP, or --label 'NAME=crop-condition' or 'NAME=skip' for each"
-                    raise InputError(f"{error}. {remedy}") from None
-                finally:
-                    progress.remove_task(bar)
-        _report(record, dataset, _EXAMPLES_PER_REASON)
+    with open_record() as record, _progress_bar() as on_progress:
+        is_address = "://" in source
+        opening = (
+            from_address(record, LOCAL_USER, source, on_progress) if is_address else from_path(Path(source))
+        )
+        try:
+            with opening as opened:
+                dataset = add_dataset(
+                    record, LOCAL_USER, opened, choices, corrected_samples(record), on_progress
+                )
+        except UnclearNamesError as error:
+            remedy = "Give --crop CROP, or --label 'NAME=crop-condition' or 'NAME=skip' for each"
+            raise InputError(f"{error}. {remedy}") from None
+    _report(record, dataset, _EXAMPLES_PER_REASON)
 
 
 @app.command("list")
@@ -123,6 +118,18 @@ def export(file: Annotated[Path, typer.Argument(dir_okay=False, help="The zip to
     typer.echo(f"Wrote {file}.")
 
 
+@contextmanager
+def _progress_bar() -> Iterator["OnProgress"]:
+    with progress_bars(shown=sys.stderr.isatty()) as progress:
+        bar = progress.add_task("Opening", total=None)
+        try:
+            yield lambda doing, done, total: progress.update(
+                bar, description=doing, completed=done, total=total
+            )
+        finally:
+            progress.remove_task(bar)
+
+
 def _name_and_label(typed: str) -> tuple[str, str]:
     name, equals, label = typed.rpartition("=")
     if not equals:
@@ -136,8 +143,10 @@ def _report(record: "Record", dataset: "Dataset", most_examples: int | None) -> 
     typer.echo(f"{dataset.name} ({dataset.format}). Photos: {dataset.photos}. Boxes: {dataset.boxes}.")
     for label, count in dataset.labels.items():
         names = ", ".join(repr(name) for name in dataset.names[label] if name != label)
-        notes = [*["new"] * (label in dataset.new_labels), *[f"from {names}"] * bool(names)]
-        typer.echo(f"{count:>7}  {label}" + (f" ({', '.join(notes)})" if notes else ""))
+        notes = ", ".join(
+            filter(None, ["new" if label in dataset.new_labels else "", names and f"from {names}"])
+        )
+        typer.echo(f"{count:>7}  {label}" + (notes and f" ({notes})"))
     typer.echo(
         f"Duplicates: {dataset.duplicates}. Already held: {dataset.already_held}. "
         f"Near-duplicates, kept: {dataset.near_duplicates}. Skipped: {dataset.skipped}."

@@ -65,13 +65,14 @@ def answer(clinic: Clinic, user: User, fields: Fields) -> Done:
 
 
 def stop(clinic: Clinic, user: User, _fields: Fields) -> Done:
-    jobs.dismiss_job(clinic.record, user)
-    return Done("Stopped.")
+    if job := jobs.latest_job(clinic.record, user):
+        job.stop()
+    return Done("")
 
 
 def remove(clinic: Clinic, user: User, fields: Fields) -> Done:
-    library.remove_dataset(clinic.record, user, fields.get("dataset", ""))
-    return Done(f"Removed {fields['dataset']}.")
+    library.remove_dataset(clinic.record, user, fields.get("name", ""))
+    return Done(f"Removed {fields['name']}.")
 
 
 @router.post("/upload")

@@ -12,7 +12,7 @@ from engine.errors import InputError
 COCO_FILE = "_annotations.coco.json"
 LABEL_KEY, GROUP_KEY = "leafclinic_label", "leafclinic_group"
 
-_NO_BOX = (0.0, 0.0, 0.0, 0.0)
+_NO_BOX = (0.0, 0.0, 0.0, 0.0)  # reported with its photo, which is kinder than refusing the file
 _COCO_KEYS = re.compile(rb'"(images|categories)"\s*:\s*\[\s*\{')
 
 
@@ -51,9 +51,10 @@ def _key(identifier: Any) -> str:
 
 
 def _corners(annotation: dict[str, Any]) -> Corners:
-    if not annotation.get("bbox"):
+    try:
+        left, top, width, height = map(float, annotation["bbox"])
+    except (KeyError, TypeError, ValueError):
         return _NO_BOX
-    left, top, width, height = map(float, annotation["bbox"])
     return left, top, left + width, top + height
 
 

@@ -13,8 +13,9 @@ def read_voc_files(files: SetFiles, left_out: list[Omission]) -> list[Entry]:
     stems = {PurePosixPath(photo).stem.casefold() for photo in files.photos}
     entries = []
     for path in files.ending_in(".xml"):
+        content = files.read_annotation(path, MAX_SIDECAR_BYTES)
         try:
-            root = ElementTree.fromstring(files.read(path, MAX_SIDECAR_BYTES).strip(b" \t\r\n"))
+            root = ElementTree.fromstring(content.lstrip())
             # Some tools write a namespace, or capitals.
             for element in root.iter():
                 element.tag = element.tag.rpartition("}")[2].lower()

@@ -71,10 +71,11 @@ def _name_lists(files: SetFiles) -> dict[PurePosixPath, dict[str, str]]:
 
 
 def _yaml_names(files: SetFiles, path: str) -> dict[str, str]:
+    content = files.read_annotation(path, MAX_SIDECAR_BYTES)
     try:
         # This loader builds only text, lists and mappings: a class called "no" stays a word.
-        document = yaml.load(files.read(path, MAX_SIDECAR_BYTES), yaml.BaseLoader)
-    except (yaml.YAMLError, InputError, RecursionError) as error:
+        document = yaml.load(content, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML ({' '.join(str(error).split())})") from None
     names = document.get("names") if isinstance(document, dict) else None
     if isinstance(names, list):

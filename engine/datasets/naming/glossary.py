@@ -74,6 +74,7 @@ def _run_together(words: tuple[str, ...]) -> str:
 
 
 def _akin(known: tuple[str, ...], meant: tuple[str, ...]) -> bool:
-    """One is a vaguer or a misspelt form of the other."""
+    """One may be a vaguer, a fuller or a misspelt form of the other."""
     alike = SequenceMatcher(None, _run_together(known), _run_together(meant)).ratio() >= _LIKE_A_TYPO
-    return alike or set(known) <= set(meant) or set(meant) <= set(known)
+    same_symptom = bool(vocabulary.SYMPTOMS.intersection(known, meant))
+    return alike or same_symptom or set(known) <= set(meant) or set(meant) <= set(known)

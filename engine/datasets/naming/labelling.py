@@ -57,6 +57,8 @@ def label_names(
         elif name not in labels:
             try:
                 labels[name] = reader.label(name)
+                if labels[name] != NOT_A_PLANT and not _LABEL.fullmatch(labels[name]):
+                    doubts[name] = "is too long for a label"
             except UnclearError as doubt:
                 doubts[name] = str(doubt)
     if doubts:
@@ -107,12 +109,12 @@ class _NameReader:
         crop, words = self._crop_and_rest(telling)
         if self._is_plantdoc and spelling in _PLANTDOC_HEALTHY:
             return f"{crop}-{HEALTHY}"
+        if label := self._glossary.existing_label(crop, words):
+            return label
         if not gist(words) or (self._is_only_name and not self._glossary.speaks_of_health(words)):
             if crop in self._crops_with_conditions:
                 raise UnclearError(f"does not say whether the {crop} is healthy")
             return f"{crop}-{UNASSESSED}"
-        if label := self._glossary.existing_label(crop, words):
-            return label
         # Cucumber mosaic virus is a disease of peppers too.
         if self._crop not in (None, crop):
             raise UnclearError(f"names {crop}, in a set of {self._crop}")

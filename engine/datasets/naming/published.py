@@ -46,9 +46,14 @@ OTHER_NAMES = {
     "corn-streak_virus": ("streak",),
     "grape-esca": ("esca black measles", "black measles"),
     "grape-isariopsis_leaf_spot": ("leaf blight isariopsis leaf spot",),
-    "orange-citrus_greening": ("haunglongbing greening", "huanglongbing greening", "huanglongbing"),
+    "orange-citrus_greening": (
+        "haunglongbing citrus greening",
+        "huanglongbing citrus greening",
+        "huanglongbing",
+    ),
     "tomato-septoria_leaf_spot": ("septoria",),
     "tomato-spider_mites": ("two spotted spider mites",),
+    "tomato-target_spot": ("corynespora leaf spot",),
     "tomato-yellow_leaf_curl_virus": ("yellow leaf curl",),
 }
 
