@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPOSE ?= docker compose
 
-.PHONY: run install test lint lint-deploy bench bench-loop browser proxy
+.PHONY: run install test test-gpu lint lint-deploy bench bench-gpu bench-loop browser proxy
 
 run: install
 	$(BIN)/leafclinic serve $(ARGS)
@@ -11,6 +11,9 @@ install: .venv/installed
 
 test: .venv/installed-dev browser proxy
 	$(BIN)/pytest $(ARGS)
+
+test-gpu: .venv/installed-dev
+	$(BIN)/pytest tests/engine -k gpu
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -30,6 +33,9 @@ bench: install .venv-peers/installed
 	$(BIN)/python -m benchmarks.reports
 	$(BIN)/python -m benchmarks.command_line
 	$(BIN)/python -m benchmarks.load
+
+bench-gpu: install .venv-peers/installed
+	$(BIN)/python -m benchmarks.speed --device cuda
 
 bench-loop: install
 	$(BIN)/python -m benchmarks.new_crop

@@ -26,6 +26,8 @@ services:
   label-studio:
     <<: *always
     image: heartexlabs/label-studio:1.23.2
+    logging:
+      driver: none # it logs every address, and the invitation link holds a token
     environment:
       LABEL_STUDIO_USERNAME: ${LABEL_STUDIO_EMAIL:?set it in .env}
       LABEL_STUDIO_PASSWORD: ${LABEL_STUDIO_PASSWORD:?set it in .env}
@@ -33,7 +35,7 @@ services:
       LABEL_STUDIO_ENABLE_LEGACY_API_TOKEN: "true"
       LABEL_STUDIO_HOST: https://${CLINIC_HOST}:8443
       CSRF_TRUSTED_ORIGINS: https://${CLINIC_HOST}:8443
-      SESSION_COOKIE_SECURE: "true"
+      SESSION_COOKIE_SECURE: "1" # read as a number
       DISABLE_SIGNUP_WITHOUT_LINK: "true"
       COLLECT_ANALYTICS: "false"
       LATEST_VERSION_CHECK: "false"
