@@ -2,9 +2,11 @@
 
 import os
 import re
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import groupby
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,8 +18,10 @@ from engine.weights.shipped import SHIPPED
 # By name and not by version, so that an upgrade brings its new weights to those who use the shipped ones.
 SHIPPED_NAME = "shipped"
 MIN_THRESHOLD, MAX_THRESHOLD = 0.5, 0.99
+MAX_FILE_BYTES = 250_000_000
 
 _SUFFIX = ".safetensors"
+_ABANDONED_SECONDS = 3600
 
 
 class State(BaseModel):
@@ -27,6 +31,9 @@ class State(BaseModel):
     @property
     def active(self) -> str:
         return self.history[-1]
+
+    def forget(self, name: str) -> None:
+        self.history = [each for each, _ in groupby(each for each in self.history if each != name)]
 
 
 class ModelStore:
@@ -54,7 +61,7 @@ class ModelStore:
     def state(self) -> State:
         try:
             return State.model_validate_json(self._state_file.read_bytes())
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return State()
         except OSError as error:
             raise StorageError(f"{self._state_file} cannot be read: {error.strerror}") from None
@@ -83,6 +90,13 @@ class ModelStore:
                 yield path
             finally:
                 path.unlink(missing_ok=True)
+
+    def discard_abandoned(self) -> None:
+        """The scratch files of processes that were killed."""
+        for path in self.folder.glob(".*.partial"):
+            with suppress(FileNotFoundError):
+                if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                    path.unlink()
 
     @contextmanager
     def writing(self) -> Iterator[None]:

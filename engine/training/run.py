@@ -1,4 +1,4 @@
-"""A whole training run: the three networks, then references and calibration, then the weights file."""
+"""A whole training run: the three networks, then their memory and calibration, then the weights file."""
 
 import json
 import tempfile
@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 from rich.progress import Progress
 
@@ -15,22 +14,26 @@ from engine.datasets.samples import Sample, count_labels, read_split, spread
 from engine.devices import pick_device
 from engine.errors import InputError
 from engine.labels import CORN, crop_of
-from engine.pmjdm.detection import find_leaves
 from engine.pmjdm.model import PMJDM
+from engine.retraining.comparison import measure
+from engine.retraining.imprints import examine
 from engine.runtime import move_to
-from engine.training.calibration import Case, calibrate
+from engine.training.calibration import calibrate
 from engine.training.corn_stages import ClassifierStage, GateStage
 from engine.training.curves import draw_curves
 from engine.training.detector_stage import DetectorStage
 from engine.training.loop import History, Stage, fit
 from engine.training.mixture import Mixture
 from engine.training.recipe import Recipe, Training
-from engine.verdict.evidence import gather
 from engine.verdict.familiarity import References
+from engine.weights.card import Card, PhotoSet
+from engine.weights.memory import Memory, Use
 from engine.weights.metadata import Metadata
 from engine.weights.model import Model, load_model, save_model
 
 WEIGHTS_FILE = "model.safetensors"
+
+_LAB_PHOTOS_KEPT = 120  # of the held-out ones, in the weights file: they count for little in calibration
 
 
 class TrainingRun:
@@ -75,17 +78,30 @@ class TrainingRun:
             detector, cascade = self.train_detector(), self.train_cascade()
         finally:
             torch.set_flush_denormal(False)
+        save_model(self.finish(detector, cascade), self.folder / WEIGHTS_FILE)
+        return self.folder / WEIGHTS_FILE
+
+    def finish(self, detector: PMJDM, cascade: CornCascade | None) -> Model:
+        """One pass over some photos gives the references, the thresholds and what retraining needs."""
         model = Model(self.metadata, detector, cascade, References(0, 0))
         # Thresholds are fitted on what users get: rounded weights, in the runtime that diagnoses.
         with tempfile.TemporaryDirectory() as scratch:
             save_model(model, Path(scratch) / WEIGHTS_FILE)
             deployed = load_model(Path(scratch) / WEIGHTS_FILE)
         move_to(deployed, self.device)
-        model.references = deployed.references = self.references(deployed.detector)
-        calibration = calibrate(deployed, *self.cases(deployed))
-        model.metadata = self.metadata.model_copy(update={"calibration": calibration})
-        save_model(model, self.folder / WEIGHTS_FILE)
-        return self.folder / WEIGHTS_FILE
+        cases, imprints = {}, []
+        for use, samples in self._photos_by_use().items():
+            examined = [examine(deployed, s, use) for s in self.progress.track(samples, description=use)]
+            cases[use] = [case for case, _ in examined]
+            kept = spread(examined, _LAB_PHOTOS_KEPT) if use == Use.LAB else examined
+            imprints += [imprint for _, of_photo in kept for imprint in of_photo]
+        model.remember(Memory(imprints))
+        deployed.references = model.references
+        calibration = calibrate(deployed, cases[Use.FIELD], cases[Use.LAB], cases[Use.UNKNOWN])
+        model.metadata = deployed.metadata = self.metadata.model_copy(update={"calibration": calibration})
+        sets = {PhotoSet.ORIGINAL: cases[Use.FIELD], PhotoSet.UNKNOWN: cases[Use.UNKNOWN]}
+        model.card = Card(figures=measure(deployed, sets))
+        return model
 
     def train_detector(self) -> PMJDM:
         training = self.recipe.detector_training
@@ -120,27 +136,16 @@ class TrainingRun:
             self._fit(stage(cascade, training, self._mix(train, training), validation))
         return cascade.eval()
 
-    def references(self, detector: PMJDM) -> References:
-        groups = defaultdict(list)
+    def _photos_by_use(self) -> dict[Use, list[Sample]]:
+        groups, recipe = defaultdict(list), self.recipe
         for sample in self.train:
             groups[sample.source, sample.label].append(sample)
-        chosen = [s for group in groups.values() for s in spread(group, self.recipe.references_per_label)]
-        tracked = self.progress.track(chosen, description="references")
-        descriptors = np.stack([find_leaves(detector, sample.pixels()).descriptor for sample in tracked])
-        labels = [detector.labels.index(sample.label) for sample in chosen]
-        return References.of(torch.from_numpy(descriptors), torch.tensor(labels))
-
-    def cases(self, model: Model) -> list[list[Case]]:
-        """What the model makes of held-out field photos, lab photos and photos of the unknown."""
-        field = [sample for sample in self.validation if self.recipe.sources[sample.source].field]
-        lab = [sample for sample in self.validation if not self.recipe.sources[sample.source].field]
-        return [
-            [
-                Case(s, gather(model, s.pixels(), None))
-                for s in self.progress.track(group, description="calibration")
-            ]
-            for group in (field, lab, self.unknown)
-        ]
+        return {
+            Use.REPLAY: [s for group in groups.values() for s in spread(group, recipe.references_per_label)],
+            Use.FIELD: [s for s in self.validation if recipe.sources[s.source].field],
+            Use.LAB: [s for s in self.validation if not recipe.sources[s.source].field],
+            Use.UNKNOWN: self.unknown,
+        }
 
     def _mix(self, samples: Sequence[Sample], training: Training) -> Mixture:
         return Mixture(samples, training.photos_per_epoch, self.recipe.sources, self.recipe.seed)

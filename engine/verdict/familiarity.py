@@ -23,9 +23,10 @@ class References(nn.Module):
         self.register_buffer("centre", torch.zeros(channels))
 
     @classmethod
-    def of(cls, descriptors: Tensor, labels: Tensor) -> "References":
+    def of(cls, descriptors: Tensor, labels: Tensor, centre: Tensor | None = None) -> "References":
+        """Retraining keeps the centre, so that similarities mean what they did."""
         references = cls(*descriptors.shape)
-        references.centre, references.labels = descriptors.mean(0), labels
+        references.centre, references.labels = descriptors.mean(0) if centre is None else centre, labels
         references.descriptors = F.normalize(descriptors - references.centre, dim=1)
         return references
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leafclinic.commands.engine_options import Crop, Device, Weights, progress_bars
+from leafclinic.commands.home import load_engine
 
 if TYPE_CHECKING:
     from engine.diagnosis import Diagnosis
@@ -32,9 +33,7 @@ def diagnose(
     if not files:
         raise InputError(f"there are no photos in {', '.join(map(str, paths))}")
 
-    from engine.pipeline import Engine
-
-    engine, failed = Engine.load(weights, device), False
+    engine, failed = load_engine(weights, device), False
     min_score = DEFAULT_MIN_SCORE if min_score is None else min_score
     # On a terminal the results themselves show the progress.
     with progress_bars(shown=len(files) > 1 and not sys.stdout.isatty()) as progress:

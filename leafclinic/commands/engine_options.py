@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 Crop = Annotated[str | None, typer.Option(help="The crop in the photos. It narrows the labels.")]
-Weights = Annotated[Path | None, typer.Option(help="A weights file to use instead of the shipped one.")]
+Weights = Annotated[Path | None, typer.Option(help="A weights file to use instead of the active model.")]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
 Data = Annotated[Path, typer.Option(envvar="LEAFCLINIC_DATA", help="The folder that holds the photo sets.")]
 

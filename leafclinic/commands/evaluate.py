@@ -9,6 +9,7 @@ import typer
 from rich.console import Console
 
 from leafclinic.commands.engine_options import Crop, Data, Device, Weights, progress_bars
+from leafclinic.commands.home import load_engine
 
 
 def evaluate(
@@ -23,11 +24,10 @@ def evaluate(
     from engine.evaluation import tables
     from engine.evaluation.outcomes import diagnose_samples
     from engine.evaluation.report import report
-    from engine.pipeline import Engine
 
     samples = read_folder(folder)
     with progress_bars() as progress:
-        result = report(diagnose_samples(Engine.load(weights, device), samples, progress, crop))
+        result = report(diagnose_samples(load_engine(weights, device), samples, progress, crop))
     if as_json:
         typer.echo(json.dumps(asdict(result)))
     else:
@@ -43,10 +43,9 @@ def scorecard(
     """Hold a model to the accuracy and trust targets of the model card."""
     from engine.evaluation import tables
     from engine.evaluation.scorecard import FIELD_SETS, Scorecard
-    from engine.pipeline import Engine
 
     with progress_bars() as progress:
-        card = Scorecard(Engine.load(weights, device), data, split, progress)
+        card = Scorecard(load_engine(weights, device), data, split, progress)
         checks = card.checks()
     field = [outcome for name in FIELD_SETS for outcome in card.outcomes[name]]
     Console().print(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from clinic.record.home import Record
     from clinic.service import Clinic
+    from engine.diagnosis import Diagnoser
 
 
 def open_record() -> "Record":
@@ -17,6 +18,15 @@ def open_record() -> "Record":
 
 def open_clinic(record: "Record", weights: Path | None, device: str) -> "Clinic":
     from clinic.service import Clinic
+
+    return Clinic(record, load_engine(weights, device))
+
+
+def load_engine(weights: Path | None, device: str) -> "Diagnoser":
+    """The given file as it is, or else the home's active model. Creates nothing in the home."""
+    from clinic.models.active import ActiveEngine
+    from clinic.models.store import ModelStore
+    from clinic.settings import load_settings
     from engine.pipeline import Engine
 
-    return Clinic(record, Engine.load(weights, device))
+    return Engine.load(weights, device) if weights else ActiveEngine(ModelStore(load_settings().home), device)

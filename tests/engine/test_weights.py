@@ -1,10 +1,13 @@
+import json
+
 import pytest
 import torch
-from safetensors.torch import save_file
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 
 from engine.errors import InputError
 from engine.runtime import move_to
-from engine.weights.model import load_model, save_model
+from engine.weights.model import _checksum, load_model, save_model
 from tests.made_up_photos import COLOURS
 
 
@@ -57,3 +60,52 @@ def test_a_changed_byte_among_the_numbers_is_noticed(weights, tmp_path):
     (tmp_path / "rotten.safetensors").write_bytes(data)
     with pytest.raises(InputError, match="damaged"):
         load_model(tmp_path / "rotten.safetensors")
+
+
+def rewritten(weights, path, settings=None, tensors=None):
+    """A file as someone else's program might write it, with a right checksum."""
+    with safe_open(weights, "pt") as file:
+        header = json.loads(file.metadata()["leafclinic"])
+    description, packed = json.loads(header["model"]), load_file(weights) | (tensors or {})
+    for group, changes in (settings or {}).items():
+        description[group] |= changes
+    header["model"] = json.dumps(description)
+    header["checksum"] = _checksum(packed, header["model"] + header["card"])
+    save_file(packed, path, {"leafclinic": json.dumps(header)})
+    return path
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"detector": {"backbone": "hf-hub:someone/test_convnext"}}, "built in"),
+        ({"corn": {"backbone": "local-dir:elsewhere"}}, "built in"),
+        ({"detector": {"backbone": "convnext_xxlarge"}}, "damaged"),
+        ({"corn": {"backbone": "test_vit"}}, "damaged"),
+        ({"detector": {"input_side": 32_000}}, "input side is 32000"),
+        ({"detector": {"crf": {"iterations": 10**9}}}, "CRF iterations"),
+        ({"detector": {"proposals": -1}}, "proposals"),
+        ({"corn": {"gate_depth": 10**9}}, "gate depth"),
+        ({"label_counts": {f"crop{n}-rust": 20 for n in range(300)}}, "number of labels"),
+        ({"calibration": {"min_confidence": float("nan")}}, "not all numbers"),
+    ],
+)
+def test_a_header_cannot_ask_for_downloads_or_unbounded_work(weights, tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        load_model(rewritten(weights, tmp_path / "odd.safetensors", settings))
+
+
+@pytest.mark.parametrize(
+    "tensors",
+    [
+        {"wide": torch.ones(10**5, 1, dtype=torch.int8), "wide:scale": torch.ones(1, 10**5)},
+        {"detector.condition_branch.classify.bias": torch.full([4], torch.nan)},
+        {"memory.present.crop": torch.ones(3, dtype=torch.bool)},
+        {"memory.index": torch.zeros(3, dtype=torch.uint8)},
+    ],
+    ids=["a scale that broadcasts", "not numbers", "a short mask", "no index"],
+)
+def test_tensors_that_do_not_fit_are_refused(weights, tmp_path, tensors):
+    assert load_model(rewritten(weights, tmp_path / "same.safetensors")).memory
+    with pytest.raises(InputError, match="damaged"):
+        load_model(rewritten(weights, tmp_path / "odd.safetensors", tensors=tensors))

@@ -1,0 +1,3 @@
+from leafclinic.cli import app
+
+app(prog_name="leafclinic")
