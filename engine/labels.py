@@ -9,15 +9,16 @@ CORN = "corn"
 
 _CROP_SYNONYMS = {
     "maize": CORN,
-    "bell pepper": "pepper",
-    "sweet pepper": "pepper",
+    "bell_pepper": "pepper",
+    "sweet_pepper": "pepper",
     "capsicum": "pepper",
     "grapes": "grape",
     "grapevine": "grape",
     "apples": "apple",
+    "beans": "bean",
     "peppers": "pepper",
     "potatoes": "potato",
-    "irish potato": "potato",
+    "irish_potato": "potato",
     "tomatoes": "tomato",
     "soya": "soybean",
     "soy": "soybean",
@@ -48,5 +49,5 @@ def display_name(label: str) -> str:
 
 def normalise_crop(typed: str | None) -> str | None:
     """A crop as someone typed it, in the spelling that labels use. Blank means not given."""
-    name = " ".join((typed or "").casefold().split())
+    name = "_".join((typed or "").casefold().split())
     return _CROP_SYNONYMS.get(name, name) or None

@@ -7,6 +7,7 @@ import os
 import tempfile
 import warnings
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
@@ -52,16 +53,17 @@ def move_to(model: Model, device: torch.device) -> None:
 
 
 def _compile(network: nn.Module, side: int, version: str, int8: bool) -> CompiledNetwork:
-    name = f"{version}-{type(network).__name__}-{_EXPORT_VERSION}-{onnxruntime.__version__}.onnx"
+    name = f"{version}-{type(network).__name__}-{_EXPORT_VERSION}-{onnxruntime.__version__}"
     cached = user_cache_path("leafclinic") / name
-    if cached.exists():
-        return CompiledNetwork(cached.read_bytes())
+    # Without a cache only the start is slower. Its digest comes first: damage would give wrong answers.
+    with contextlib.suppress(OSError), cached.open("rb") as file:
+        digest, graph = file.read(sha256().digest_size), file.read()
+        if digest == sha256(graph).digest():
+            return CompiledNetwork(graph)
     graph = _export(network, side, int8)
-    with contextlib.suppress(OSError):  # without a cache, only the start is slower
+    with contextlib.suppress(OSError):
         cached.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = cached.with_suffix(f".{os.getpid()}")
-        unfinished.write_bytes(graph)
-        unfinished.replace(cached)
+        cached.write_bytes(sha256(graph).digest() + graph)
     return CompiledNetwork(graph)
 
 

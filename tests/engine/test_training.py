@@ -16,10 +16,11 @@ from engine.pmjdm.detection import find_leaves
 from engine.pmjdm.model import PMJDM
 from engine.training.corn_stages import GateStage
 from engine.training.detector_loss import Target, detector_losses
-from engine.training.detector_stage import DetectorStage
+from engine.training.detector_stage import DetectorStage, score_detector
 from engine.training.mixture import Mixture
 from engine.training.recipe import RECIPES, Source, read_recipe
 from engine.training.run import TrainingRun
+from engine.weights.model import SHIPPED, load_model
 from tests import made_up_photos
 
 QUIET = Progress(disable=True)
@@ -73,6 +74,21 @@ def test_a_resumed_run_equals_an_unbroken_one(recipe, data, tmp_path, monkeypatc
 def test_a_folder_of_another_recipe_is_not_resumed(recipe, tiny_run):
     with pytest.raises(InputError, match="another recipe"):
         TrainingRun(recipe, tiny_run, tiny_run / "run", "cpu", QUIET).run()
+
+
+def test_a_second_round_starts_from_the_first_and_learns_from_mosaics(recipe, data, tiny_run, tmp_path):
+    start = load_model(tiny_run / "run" / "model.safetensors")
+    gentle = {"learning_rate": 1e-5, "pair_share": 0.3, "quartet_share": 0.3, "tune_depthwise": False}
+    recipe = recipe.model_copy(
+        update={"detector_training": recipe.detector_training.model_copy(update=gentle)}
+    )
+    trained = TrainingRun(recipe, data, tmp_path, "cpu", QUIET, start).train_detector()
+    assert score_detector(trained, read_split(data / "drawn", "val"))["accuracy"] > 0.9
+    before, after = (network.backbone.stages[3].blocks[0] for network in (start.detector, trained))
+    assert torch.equal(before.conv_dw.weight, after.conv_dw.weight)
+    assert not torch.equal(before.norm.weight, after.norm.weight)
+    with pytest.raises(InputError, match="other labels or networks"):
+        TrainingRun(recipe, data, tmp_path, "cpu", QUIET, load_model(SHIPPED))
 
 
 def losses_and_leaves(config):

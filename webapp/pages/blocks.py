@@ -12,9 +12,21 @@ from starlette.middleware import Middleware
 from clinic.accounts.roles import Permission
 from clinic.service import Clinic
 from engine.errors import InputError
+from webapp.guards.crashes import report_crash
 from webapp.guards.failures import public_message
 from webapp.guards.gradio_doors import GradioDoors
-from webapp.pages import account, history, import_photos, library, new_visit, users, visit
+from webapp.pages import (
+    account,
+    datasets,
+    history,
+    import_photos,
+    library,
+    models,
+    new_visit,
+    review,
+    users,
+    visit,
+)
 from webapp.pages.frame import add_frame
 from webapp.pages.page import Page, current_user
 from webapp.pages.theme import daylight_theme
@@ -29,6 +41,9 @@ PAGES = (
     import_photos.PAGE,
     library.PAGE,
     reports_page.PAGE,
+    review.PAGE,
+    datasets.PAGE,
+    models.PAGE,
     users.PAGE,
     account.PAGE,
     visit.PAGE,
@@ -83,5 +98,7 @@ def _guarded(handler: Callable[..., Any], permission: Permission) -> Callable[..
             return handler(*arguments, **keywords)
         except InputError as error:
             raise gr.Error(sentence(public_message(error)), print_exception=False) from None
+        except Exception as error:
+            raise gr.Error(sentence(report_crash(error)), print_exception=False) from None
 
     return guarded

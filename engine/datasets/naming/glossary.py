@@ -21,7 +21,7 @@ class Glossary:
     def __init__(self, known_labels: Iterable[str], crop: str | None = None) -> None:
         self.known_labels = set(known_labels)
         crops = {*vocabulary.CROPS, *map(crop_of, self.known_labels), *filter(None, [crop])}
-        self._crops = {crop.replace("_", " "): crop for crop in crops} | vocabulary.CROP_SPELLINGS
+        self._crops = {crop: crop for crop in crops} | vocabulary.CROP_SPELLINGS
         self._labels: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
         for label, names in published.OTHER_NAMES.items():
             self._labels[crop_of(label)] |= {gist(words_of(name)): label for name in names}

@@ -20,15 +20,15 @@ CROPS = _each(
 CROP_SPELLINGS = {
     "aubergine": "eggplant",
     "brinjal": "eggplant",
-    "cherry including sour": "cherry",
-    "chili pepper": "chili",
+    "cherry_including_sour": "cherry",
+    "chili_pepper": "chili",
     "chilli": "chili",
-    "chilli pepper": "chili",
+    "chilli_pepper": "chili",
     "paddy": "rice",
     "peanut": "groundnut",
-    "pepper bell": "pepper",
-    "soya bean": "soybean",
-    "sugar cane": "sugarcane",
+    "pepper_bell": "pepper",
+    "soya_bean": "soybean",
+    "sugar_cane": "sugarcane",
 }
 
 # A name that the clinic does not know becomes a new label only if it has one of these.
