@@ -10,7 +10,7 @@ from engine.weights.card import Comparison, Figures, Outcome, PhotoSet
 from engine.weights.model import Model
 
 # Shares of a set's photos. Any refit moves a few answers each way, and that must not bar every new model.
-_ALLOWED_LOSS = {"right": 0.015, "diagnosed": 0.05}
+_ALLOWED_LOSS = {"right": 0.015, "well_diagnosed": 0.05}
 _ALLOWED_RISE = {"misdiagnosed": 0.005, "wrong_crop": 0.015}
 _GOOD_PRECISION = 0.95
 
@@ -21,7 +21,7 @@ _SETS = {
 }
 _CHANGES = {
     "right": "the right best guesses fall",
-    "diagnosed": "the diagnoses fall",
+    "well_diagnosed": "the right diagnoses fall",
     "misdiagnosed": "the wrong diagnoses rise",
     "wrong_crop": "the wrongly named crops rise",
 }
@@ -62,7 +62,7 @@ def _count(model: Model, cases: Sequence[Case]) -> Figures:
 
 
 def _faults(name: PhotoSet, old: Figures, new: Figures) -> list[str]:
-    before, after = old.model_dump(), new.model_dump()
+    before, after = ({key: getattr(figures, key) for key in _CHANGES} for figures in (old, new))
     failed = [key for key, share in _ALLOWED_RISE.items() if after[key] - before[key] > share * new.photos]
     if name != PhotoSet.UNKNOWN:
         failed += [
@@ -79,5 +79,8 @@ def _faults(name: PhotoSet, old: Figures, new: Figures) -> list[str]:
 
 
 def _gains(old: Figures, new: Figures) -> bool:
-    more_answers = new.diagnosed - new.misdiagnosed > old.diagnosed - old.misdiagnosed
-    return new.right > old.right or new.misdiagnosed < old.misdiagnosed or more_answers
+    return (
+        new.right > old.right
+        or new.misdiagnosed < old.misdiagnosed
+        or new.well_diagnosed > old.well_diagnosed
+    )

@@ -17,7 +17,7 @@ from engine.retraining.selection import select
 from engine.runtime import move_to
 from engine.training.calibration import Case, calibrate
 from engine.verdict.belief import Calibration
-from engine.weights.card import Card, PhotoSet
+from engine.weights.card import Card, Outcome, PhotoSet
 from engine.weights.limits import MAX_LABELS
 from engine.weights.memory import Imprint, Memory, Use
 from engine.weights.metadata import Metadata
@@ -89,18 +89,27 @@ class Retraining:
             PhotoSet.ORIGINAL: [imprint for imprint in field if not imprint.entry.own],
             PhotoSet.UNKNOWN: self._still_unknown(memory, metadata),
         }
-        new = {name: _recall_all(model, held_out) for name, held_out in sets.items()}
-        calibration = self._calibrate(model, new, _recall_all(model, memory.used_as(Use.LAB)))
-        model.metadata = metadata.model_copy(update={"calibration": calibration})
+        old, new = (
+            {name: _recall_all(each, held_out) for name, held_out in sets.items()}
+            for each in (self._parent, model)
+        )
+        fitted = self._calibrate(model, new, _recall_all(model, memory.used_as(Use.LAB)))
 
         self._report("Comparing", 0, 1)
-        old = {name: _recall_all(self._parent, held_out) for name, held_out in sets.items()}
-        figures = measure(model, new)
+        before = measure(self._parent, old)
+        # Thresholds fitted on a few hundred photos can jump on one of them. If that alone makes the model
+        # worse, it keeps its parent's. If it is worse with those too, it has the fitted ones after all.
+        for calibration in (fitted, self._parent.metadata.calibration, fitted):
+            model.metadata = metadata.model_copy(update={"calibration": calibration})
+            figures = measure(model, new)
+            comparison = compare(self._parent.version, before, figures)
+            if comparison.outcome != Outcome.WORSE:
+                break
         model.card = Card(
             figures=figures,
             own_photos=len({entry.key for entry in own}),
             new_labels=tuple(metadata.labels[len(self._origin.labels) :]),
-            comparison=compare(self._parent.version, measure(self._parent, old), figures),
+            comparison=comparison,
         )
         return model
 

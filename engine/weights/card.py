@@ -22,6 +22,10 @@ class Figures(Settings):
     misdiagnosed: NonNegativeInt
     wrong_crop: NonNegativeInt  # `crop_only` as another crop
 
+    @property
+    def well_diagnosed(self) -> int:
+        return self.diagnosed - self.misdiagnosed
+
 
 class Outcome(StrEnum):
     BETTER = "better"
