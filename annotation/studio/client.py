@@ -60,7 +60,7 @@ class Studio:
     def projects(self) -> list[Project]:
         with _explained(self._url):
             found: list[Project] = []
-            first = self._sdk.projects.list(include=",".join(Project.model_fields), page_size=100)
+            first: Any = self._sdk.projects.list(include=",".join(Project.model_fields), page_size=100)
             for page in first.iter_pages():
                 found += [
                     Project.model_validate(project, from_attributes=True) for project in page.items or []
@@ -144,7 +144,7 @@ class Studio:
     def _tasks(self, project: int, conjunction: str, filters: list[Filter], **options: Any) -> list[Task]:
         query = _query(conjunction, filters)
         with _explained(self._url):
-            page = self._sdk.tasks.list(
+            page: Any = self._sdk.tasks.list(
                 project=project, query=json.dumps(query), page_size=_PAGE_SIZE, resolve_uri=False, **options
             )
             return [Task.model_validate(task.dict(exclude_none=True)) for task in page.items or []]

@@ -11,6 +11,8 @@ from clinic.errors import invalid_as_input_error
 from clinic.settings import Settings
 from engine.errors import InputError
 
+_FOLDER, _FILE = "label-studio", "connection.json"
+
 
 def _base_address(typed: str) -> str:
     """People paste the address of whichever page of Label Studio they have open."""
@@ -45,7 +47,7 @@ class Connection(BaseModel):
 
 
 def studio_folder(settings: Settings) -> Path:
-    folder = settings.home / "label-studio"
+    folder = settings.home / _FOLDER
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
@@ -62,7 +64,7 @@ def load_connection(settings: Settings) -> Connection | None:
             raise InputError("the setting label_studio_url needs label_studio_token too")
         token = settings.label_studio_token.get_secret_value()
         return parse_connection(settings.label_studio_url, token, settings.label_studio_public_url)
-    if not (path := _path(settings)).exists():
+    if not (path := settings.home / _FOLDER / _FILE).exists():
         return None
     with invalid_as_input_error(f"{path} is damaged, so connect Label Studio again: "):
         return Connection.model_validate_json(path.read_bytes())
@@ -80,12 +82,12 @@ def require_no_setting(settings: Settings) -> None:
 
 
 def save_connection(settings: Settings, connection: Connection) -> None:
-    write_secret(_path(settings), connection)
+    write_secret(studio_folder(settings) / _FILE, connection)
 
 
 def forget_connection(settings: Settings) -> None:
     require_no_setting(settings)
-    _path(settings).unlink(missing_ok=True)
+    (studio_folder(settings) / _FILE).unlink(missing_ok=True)
 
 
 def write_secret(path: Path, secret: BaseModel) -> None:
@@ -95,7 +97,3 @@ def write_secret(path: Path, secret: BaseModel) -> None:
         file.flush()
         os.fsync(file.fileno())
     Path(file.name).replace(path)
-
-
-def _path(settings: Settings) -> Path:
-    return studio_folder(settings) / "connection.json"

@@ -141,7 +141,10 @@ def _variables(settings: Settings, connection: Connection) -> dict[str, str]:
         "SENTRY_DSN": "",
         "FRONTEND_SENTRY_DSN": "",
     }
-    return {f"LABEL_STUDIO_{name}": value for name, value in values.items()} | {"LOG_LEVEL": "WARNING"}
+    # It fetches tips from GitHub, and has no switch for that. With such a proxy it opens no connection.
+    offline = {"https_proxy": "none://none", "no_proxy": "localhost"}
+    prefixed = {f"LABEL_STUDIO_{name}": value for name, value in values.items()}
+    return prefixed | offline | {"LOG_LEVEL": "WARNING"}
 
 
 def _admin(settings: Settings) -> Admin:

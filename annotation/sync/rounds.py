@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -110,8 +111,10 @@ def _keep_syncing(clinic: Clinic, stop: threading.Event) -> None:
             with suppress(InputError):
                 if load_connection(settings) and sync(clinic, compare_all=False, wait=False).still_due:
                     pause = 0
-        except Exception:
-            _log.exception("The sync with Label Studio failed")
+        except Exception as error:
+            # Not its message, which may quote the token or a position.
+            where = "".join(traceback.format_tb(error.__traceback__))
+            _log.error("the sync with Label Studio failed\n%s%s", where, type(error).__name__)
 
 
 @contextmanager
@@ -131,7 +134,7 @@ def _outcome_kept(record: Record) -> Iterator[None]:
         yield
     except Exception as error:
         message = (
-            str(error) if isinstance(error, InputError) else "the sync failed; the server's log says why"
+            str(error) if isinstance(error, InputError) else "the sync failed; the server's log says where"
         )
         since = ledger.read_link(record).failing_since or datetime.now(UTC)
         ledger.update_link(record, failing_since=since, error=message)

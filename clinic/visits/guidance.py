@@ -1,11 +1,12 @@
 """Which advice a visit gets. Chemical advice is only ever inside `advice`, which needs a diagnosis."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
 from clinic.service import Clinic
-from clinic.visits.verdict import Source, Verdict, VisitStatus, model_verdict
+from clinic.visits.verdict import Source, Verdict, VisitReason, VisitStatus, model_verdict
 from clinic.visits.visit import Visit
 from engine.advice import Advice, AdviceLibrary, LookAlike, Urgency
 from engine.diagnosis import Candidate, Reason
@@ -51,7 +52,7 @@ def guidance_for(clinic: Clinic, visit: Visit) -> Guidance:
     evidence = model_verdict(photo.diagnosis for photo in visit.photos) if _evidence_stands(verdict) else None
     unsure = verdict.status is VisitStatus.UNCERTAIN
     return Guidance(
-        warnings=_warnings(clinic.advice, advice, evidence),
+        warnings=_warnings(clinic.advice, advice, evidence, _disputed_labels(visit)),
         today=advice.today
         if advice
         else []
@@ -77,10 +78,17 @@ def _evidence_stands(verdict: Verdict) -> bool:
     return not (overruled or verdict.status is VisitStatus.NO_PLANT or verdict.reason is Reason.UNKNOWN_CROP)
 
 
+def _disputed_labels(visit: Visit) -> list[str]:
+    """One annotator's "late blight" is a warning until an agronomist has settled it."""
+    if visit.verdict.reason is not VisitReason.REVIEWERS_DISAGREE:
+        return []
+    return [review.label for photo in visit.photos for review in photo.reviews if review.label]
+
+
 def _warnings(
-    library: AdviceLibrary, diagnosed: Advice | None, evidence: Verdict | None
+    library: AdviceLibrary, diagnosed: Advice | None, evidence: Verdict | None, disputed: Sequence[str] = ()
 ) -> list[UrgentWarning]:
-    labels = [diagnosed.label] if diagnosed else []
+    labels = [diagnosed.label] if diagnosed else [*disputed]
     if evidence:
         # Late blight is as urgent when the model cannot choose between potato and tomato.
         shares: defaultdict[str, float] = defaultdict(float)
