@@ -120,7 +120,10 @@ def test_assessed_crops_follow_from_the_label_counts():
     assert "corn" not in model_with(COUNTS | {RUST: 14}).metadata.assessed_crops
 
 
-@pytest.mark.parametrize(("typed", "crop"), [(" Maize ", "corn"), ("TOMATO", "tomato"), ("Sweet  potato", "sweet_potato"), (" ", None)])
+@pytest.mark.parametrize(
+    ("typed", "crop"),
+    [(" Maize ", "corn"), ("TOMATO", "tomato"), ("Sweet  potato", "sweet_potato"), (" ", None)],
+)
 def test_crops_as_people_type_them(typed, crop):
     assert normalise_crop(typed) == crop
 
