@@ -22,7 +22,7 @@ from engine.errors import InputError
 # Patterns of paths in the home folder. Whatever else lies there is backed up.
 _TAKEN_APART = ("record.*", "photos")
 _NOT_WORTH_KEEPING = (
-    *(".*", "models/.*", "datasets/.*", "*.partial", "incoming"),  # unfinished work
+    *(".*", "models/.*", "datasets/.*", "*.partial", "incoming", "temporary"),  # unfinished work
     *("*.lock", "*.log", "*.sqlite3-*", "label-studio/environment", f"leafclinic-*{SUFFIX}"),
 )
 

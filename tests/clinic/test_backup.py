@@ -38,6 +38,7 @@ KEPT = (
 )
 LEFT_OUT = (
     "incoming/ama/photo",
+    "temporary/upload",
     "label-studio/environment/bin/python",
     "label-studio/server.log",
     "datasets/.upload/1.jpg",
