@@ -1,12 +1,13 @@
 """Figures on held-out photos, and whether a retrained model's are better than its parent's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from engine.diagnosis import Status
-from engine.labels import UNASSESSED, condition_of, crop_of
+from engine.labels import UNASSESSED, condition_of, crop_of, is_named
 from engine.training.calibration import Case
 from engine.verdict.decision import decide
 from engine.weights.card import Comparison, Figures, Outcome, PhotoSet
+from engine.weights.metadata import Metadata
 from engine.weights.model import Model
 
 # Shares of a set's photos. Any refit moves a few answers each way, and that must not bar every new model.
@@ -31,12 +32,26 @@ def measure(model: Model, sets: Mapping[PhotoSet, Sequence[Case]]) -> dict[Photo
     return {name: _count(model, cases) for name, cases in sets.items() if cases}
 
 
-def compare(parent: str, old: dict[PhotoSet, Figures], new: dict[PhotoSet, Figures]) -> Comparison:
+def untested_labels(parent: Metadata, new: Metadata, held_out: Iterable[Case]) -> list[str]:
+    """Those that only the new model would diagnose, and of which no photo could be held out."""
+
+    def diagnosable(metadata: Metadata) -> set[str]:
+        crops = metadata.assessed_crops
+        return {x for x in metadata.labels if metadata.is_learnt(x) and is_named(x) and crop_of(x) in crops}
+
+    return sorted(diagnosable(new) - diagnosable(parent) - {case.sample.label for case in held_out})
+
+
+def compare(
+    parent: str, old: dict[PhotoSet, Figures], new: dict[PhotoSet, Figures], untested: Sequence[str] = ()
+) -> Comparison:
     """Worse on any set is worse. Better needs a gain on the service's own photos."""
     outcome, reasons = Outcome.WORSE, [fault for name in new for fault in _faults(name, old[name], new[name])]
     if not reasons:
         outcome = Outcome.NO_BETTER
-        if PhotoSet.OWN not in new:
+        if untested:
+            reasons = [f"It would diagnose {x} untested: add photos from more visits." for x in untested]
+        elif PhotoSet.OWN not in new:
             reasons = ["There are too few photos to hold some out, so no gain can be shown."]
         elif not _gains(old[PhotoSet.OWN], new[PhotoSet.OWN]):
             reasons = [f"It gains nothing on {_SETS[PhotoSet.OWN]}."]
@@ -51,9 +66,11 @@ def _count(model: Model, cases: Sequence[Case]) -> Figures:
         verdict = decide(model, case.evidence, None, model.metadata.calibration)
         guess, truth = model.detector.labels[verdict.belief.argmax()], case.sample.labels
         right_crop = crop_of(guess) in map(crop_of, truth)
-        is_right = right_crop if condition_of(case.sample.label) == UNASSESSED else guess in truth
+        crop_alone = condition_of(case.sample.label) == UNASSESSED
+        is_right = right_crop if crop_alone else guess in truth
         right += is_right and verdict.status != Status.NO_PLANT
-        diagnosed += verdict.status == Status.DIAGNOSED
+        # Where only the crop is known, a diagnosis can be seen to be wrong, but not to be right.
+        diagnosed += verdict.status == Status.DIAGNOSED and not (crop_alone and is_right)
         misdiagnosed += verdict.status == Status.DIAGNOSED and not is_right
         wrong_crop += verdict.status == Status.CROP_ONLY and not right_crop
     return Figures(
@@ -73,7 +90,7 @@ def _faults(name: PhotoSet, old: Figures, new: Figures) -> list[str]:
     if "misdiagnosed" in failed and added_wrong <= (1 - _GOOD_PRECISION) * added:
         failed.remove("misdiagnosed")
     return [
-        f"On {_SETS[name]}, {_CHANGES[key]} from {before[key]} to {after[key]} of {new.photos}."
+        f"On {_SETS[name]} ({new.photos}), {_CHANGES[key]} from {before[key]} to {after[key]}."
         for key in failed
     ]
 

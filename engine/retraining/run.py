@@ -9,7 +9,7 @@ from engine.datasets.samples import NOT_A_PLANT, Sample
 from engine.devices import pick_device
 from engine.errors import InputError
 from engine.labels import UNASSESSED, crop_of
-from engine.retraining.comparison import compare, measure
+from engine.retraining.comparison import compare, measure, untested_labels
 from engine.retraining.fitting import fit_heads
 from engine.retraining.heads import read_heads, with_heads
 from engine.retraining.imprints import examine, photo_key, recall
@@ -77,9 +77,8 @@ class Retraining:
         replay = memory.used_as(Use.REPLAY)
         own = [imprint.entry for imprint in replay if imprint.entry.own]
         metadata = self._with_labels(Counter(entry.label for entry in own))
-        model = with_heads(
-            self._parent, metadata, fit_heads(self._first_heads, self._origin, metadata, replay)
-        )
+        heads = fit_heads(self._first_heads, self._origin, metadata, replay)
+        model = with_heads(self._parent, metadata, heads)
         model.remember(memory, self._parent.references.centre)
 
         self._report("Calibrating", 0, 1)
@@ -97,12 +96,15 @@ class Retraining:
 
         self._report("Comparing", 0, 1)
         before = measure(self._parent, old)
+        untested = untested_labels(
+            self._parent.metadata, metadata, new[PhotoSet.OWN] + new[PhotoSet.ORIGINAL]
+        )
         # Thresholds fitted on a few hundred photos can jump on one of them. If that alone makes the model
         # worse, it keeps its parent's. If it is worse with those too, it has the fitted ones after all.
         for calibration in (fitted, self._parent.metadata.calibration, fitted):
             model.metadata = metadata.model_copy(update={"calibration": calibration})
             figures = measure(model, new)
-            comparison = compare(self._parent.version, before, figures)
+            comparison = compare(self._parent.version, before, figures, untested)
             if comparison.outcome != Outcome.WORSE:
                 break
         model.card = Card(

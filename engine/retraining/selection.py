@@ -28,9 +28,8 @@ def select(samples: Mapping[str, Sample], memory: Memory, withdrawn: Collection[
         {(sample.label, sample.source, key) for key, sample in fresh.items()}
         | {(entry.label, entry.source, entry.key) for entry in absent if not entry.aside}
     )
-    uses = _split(
-        {key: fresh[key] for key in sorted(chosen & fresh.keys())}, {e.key: e.use for e, _ in earlier}
-    )
+    before = {entry.key: entry.use for entry, _ in earlier}
+    uses = _split({key: fresh[key] for key in sorted(chosen & fresh.keys())}, before)
     carried = chosen - fresh.keys()
     return Selection(uses, original + [imprint for imprint in earlier if imprint.entry.key in carried])
 
@@ -52,7 +51,7 @@ def _split(samples: dict[str, Sample], before: dict[str, Use]) -> dict[Sample, U
         groups[sample.group or key].append(key)
     totals = Counter(sample.label for sample in samples.values())
     room = Counter({label: total // _HELD_OUT_ONE_IN for label, total in totals.items()})
-    uses = {}
+    uses: dict[Sample, Use] = {}
     # Those held out before come first, and the others in the order of their keys, which is a random one.
     for keys in sorted(groups.values(), key=lambda keys: Use.FIELD not in map(before.get, keys)):
         needed = Counter(samples[key].label for key in keys)

@@ -17,6 +17,7 @@ from engine.weights.metadata import Metadata
 PREFIX = "memory."
 
 _INDEX, _FEATURES, _PRESENT, _HEADS = (PREFIX + name for name in ("index", "features.", "present.", "heads."))
+_MOST_INDEX_BYTES, _MOST_TABLES = 16_000_000, 12
 
 
 class Use(StrEnum):
@@ -68,6 +69,9 @@ class Memory:
 
     @classmethod
     def from_tensors(cls, tensors: dict[str, Tensor]) -> "Memory":
+        # Each photo and each row becomes an object, far larger than its bytes in the file.
+        if tensors[_INDEX].nbytes > _MOST_INDEX_BYTES or len(_under(_FEATURES, tensors)) > _MOST_TABLES:
+            raise ValueError("too large")
         index = _Index.model_validate_json(tensors[_INDEX].numpy().tobytes())
         imprints = [Imprint(entry, {}) for entry in index.entries]
         for name, table in _under(_FEATURES, tensors).items():

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
+from pydantic import Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
@@ -31,6 +32,7 @@ FORMAT = 1
 _HEADER_KEY = "leafclinic"
 _SCALE = ":scale"
 _LARGE_TENSOR = 30_000
+_LONGEST_TEXT = 100_000
 _CENTRE = "references.centre"
 _RETRAINED = re.compile(r"^(references|memory)\.|\.classify\.")
 _FROM_MEMORY = ("references.descriptors", "references.labels")
@@ -64,8 +66,8 @@ class Header(NamedTuple):
 
 class _StoredHeader(Settings):
     format: int
-    model: str
-    card: str = ""
+    model: str = Field(max_length=_LONGEST_TEXT)
+    card: str = Field(default="", max_length=_LONGEST_TEXT)
     checksum: str
 
 
@@ -93,7 +95,6 @@ def read_header(path: Path, name: str | None = None) -> Header:
 def load_model(path: Path, name: str | None = None) -> Model:
     with _reading(path, name) as (file, stored):
         header = _parse(stored)
-        check_limits(header.metadata)
         packed = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         # A flipped bit would otherwise load without complaint and give wrong answers.
         if stored.checksum != _checksum(packed, stored.model + stored.card):
@@ -108,6 +109,7 @@ def load_model(path: Path, name: str | None = None) -> Model:
 
 def assemble(metadata: Metadata, tensors: dict[str, Tensor]) -> Model:
     """A model for diagnosis. Its networks take no more memory than the tensors that are given for them."""
+    check_limits(metadata)
     remembered = {name: tensor for name, tensor in tensors.items() if name.startswith(PREFIX)}
     has_cascade = any(name.startswith("cascade.") for name in tensors)
 
@@ -126,7 +128,13 @@ def assemble(metadata: Metadata, tensors: dict[str, Tensor]) -> Model:
     model = networks()
     model.load_state_dict({name: tensors[name] for name in shapes})
     if remembered:
-        model.remember(Memory.from_tensors(remembered), tensors[_CENTRE])
+        memory = Memory.from_tensors(remembered)
+        if memory.origin and (memory.origin.detector, memory.origin.corn) != (
+            metadata.detector,
+            metadata.corn,
+        ):
+            raise ValueError("it was retrained from other networks")
+        model.remember(memory, tensors[_CENTRE])
     return model.eval().requires_grad_(False)
 
 

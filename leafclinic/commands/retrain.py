@@ -39,8 +39,8 @@ def retrain(
 
         with open_record() as record:
             samples = dataset_samples(record), corrected_samples(record)
-        # Only now: a busy server would starve this process while it held the record, and then wait for it.
-        lower_priority()
+        # Not sooner, or a busy server would wait for the record while it starved this process.
+        os.nice(_NICENESS)
 
         from clinic.models.retraining import retrain_active
 
@@ -52,8 +52,3 @@ def retrain(
     typer.echo(f"{describe(catalogue.listing(result.version))}\n{result.summary}")
     if not result.activated:
         typer.echo(f"To use it, run: leafclinic models activate {result.version}")
-
-
-def lower_priority() -> None:
-    """Threads take the priority of the one that starts them, and the busy ones start after this."""
-    os.nice(_NICENESS)

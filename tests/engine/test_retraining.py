@@ -119,6 +119,13 @@ def test_a_handful_of_photos_is_never_diagnosed(first, tmp_path):
     assert not [result for result in results if result.label == SMUT and result.status == Status.DIAGNOSED]
 
 
+def test_a_label_from_one_visit_is_untested_and_so_no_gain(first, beans, tmp_path):
+    visit = [replace(sample, group="visit 1") for sample in write_photos(tmp_path / "set", SMUT, 16)]
+    comparison = load_model(retrained(first, beans + visit, tmp_path)).card.comparison
+    assert comparison.outcome == Outcome.NO_BETTER
+    assert "corn-smut untested" in comparison.reasons[0]
+
+
 def test_a_mislabelled_dataset_makes_a_worse_model(first, tmp_path):
     samples = write_photos(tmp_path / "set", BLIGHT, 40, label="tomato-canker")
     comparison = load_model(retrained(first, samples, tmp_path)).card.comparison

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 import torch
@@ -93,6 +94,15 @@ def rewritten(weights, path, settings=None, tensors=None):
 def test_a_header_cannot_ask_for_downloads_or_unbounded_work(weights, tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
         load_model(rewritten(weights, tmp_path / "odd.safetensors", settings))
+
+
+def test_a_memory_cannot_name_other_networks_to_retrain_from(weights, tmp_path):
+    model = load_model(weights)
+    corn = model.metadata.corn.model_copy(update={"backbone": "hf-hub:someone/something"})
+    model.memory = replace(model.memory, origin=model.metadata.model_copy(update={"corn": corn}))
+    save_model(model, tmp_path / "odd.safetensors")
+    with pytest.raises(InputError, match="damaged"):
+        load_model(tmp_path / "odd.safetensors")
 
 
 @pytest.mark.parametrize(
