@@ -10,6 +10,7 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pillow_heif
@@ -32,6 +33,7 @@ _one_large_photo = threading.Lock()
 _MAX_PIECE_BYTES = 3 * MAX_PIXELS
 _HEIC_SAMPLES_PER_PIXEL = {420: 1.5, 422: 2, 444: 3}
 _BAND_PIXELS = 4_000_000
+_DAMAGE = (OSError, ValueError, TypeError, LookupError, SyntaxError, EOFError, RuntimeError)
 
 pillow_heif.register_heif_opener(thumbnails=False)
 # Pillow warns above this size, and refuses twice as much before any decoder reserves memory.
@@ -58,7 +60,7 @@ class Photo:
 def read_photo(source: str | os.PathLike[str] | bytes, name: str | None = None) -> Photo:
     """Decode a file or its bytes, whatever its extension says. Raises PhotoError."""
     if not isinstance(source, bytes):
-        return read_photo(_read_bytes(Path(source)), name or os.fspath(source))
+        return read_photo(read_file(Path(source)), name or os.fspath(source))
     if not source:
         raise PhotoError("the file is empty")
     if len(source) > MAX_BYTES:
@@ -71,7 +73,7 @@ def read_photo(source: str | os.PathLike[str] | bytes, name: str | None = None) 
         raise PhotoError("the file is not a JPEG, PNG, WebP, HEIC or TIFF photo, or is damaged") from None
     except Image.DecompressionBombError:
         raise PhotoError(f"the photo has more than {MAX_PIXELS // 10**6} megapixels") from None
-    except (OSError, ValueError, TypeError, SyntaxError, EOFError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise PhotoError(f"the photo is damaged or cut short ({' '.join(str(error).split())})") from None
 
 
@@ -83,10 +85,11 @@ def find_photos(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_file(path: Path, most: int = MAX_BYTES + 1) -> bytes:
+    """By default, just enough to tell that it is too large."""
     try:
         with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+            return file.read(most)
     except OSError as error:
         raise PhotoError(f"the file cannot be opened ({error.strerror})") from None
 
@@ -191,8 +194,16 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
     return Image.fromarray(scaled.clip(0, 255).astype(np.uint8))
 
 
+def _side_tags(exif: Image.Exif, group: ExifTags.IFD) -> dict[int, Any]:
+    """A damaged date or position is no reason to refuse the photo."""
+    try:
+        return exif.get_ifd(group)
+    except _DAMAGE:
+        return {}
+
+
 def _taken_at(exif: Image.Exif) -> datetime | None:
-    tags = exif.get_ifd(ExifTags.IFD.Exif)
+    tags = _side_tags(exif, ExifTags.IFD.Exif)
     stamp = str(tags.get(ExifTags.Base.DateTimeOriginal, "")).strip("\0 ")
     offset = str(tags.get(ExifTags.Base.OffsetTimeOriginal, "")).strip("\0 :")
     try:
@@ -202,7 +213,7 @@ def _taken_at(exif: Image.Exif) -> datetime | None:
 
 
 def _position(exif: Image.Exif) -> tuple[float, float] | None:
-    tags, gps = exif.get_ifd(ExifTags.IFD.GPSInfo), ExifTags.GPS
+    tags, gps = _side_tags(exif, ExifTags.IFD.GPSInfo), ExifTags.GPS
     try:
         latitude = _degrees(tags[gps.GPSLatitude], tags[gps.GPSLatitudeRef])
         longitude = _degrees(tags[gps.GPSLongitude], tags[gps.GPSLongitudeRef])

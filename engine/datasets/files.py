@@ -3,10 +3,11 @@
 import os
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from engine.errors import InputError
-from engine.photos import PHOTO_SUFFIXES
+from engine.photos import PHOTO_SUFFIXES, read_file
 
 MAX_FILES = 100_000
 MAX_ANNOTATION_BYTES = 100_000_000  # of the whole set, since they are all held in memory
@@ -56,11 +57,11 @@ class SetFiles:
 
 
 def folder_files(folder: Path) -> SetFiles:
-    readers = {}
+    readers: dict[str, Reader] = {}
     for parent, children, names in os.walk(folder, onerror=_cannot_list, followlinks=True):
         children[:] = [child for child in children if _is_worth_entering(Path(parent, child))]
         for path in filter(Path.is_file, (Path(parent, name) for name in names)):
-            readers[path.relative_to(folder).as_posix()] = _file_reader(path)
+            readers[path.relative_to(folder).as_posix()] = partial(read_file, path)
         if len(readers) > MAX_FILES:
             raise too_many_files()
     return SetFiles(folder.resolve().name, readers)
@@ -87,14 +88,3 @@ def _is_worth_entering(folder: Path) -> bool:
 
 def _cannot_list(error: OSError) -> None:
     raise InputError(f"{error.filename} cannot be read: {error.strerror}")
-
-
-def _file_reader(path: Path) -> Reader:
-    def read(most: int) -> bytes:
-        try:
-            with path.open("rb") as file:
-                return file.read(most)
-        except OSError as error:
-            raise InputError(f"the file cannot be opened ({error.strerror})") from None
-
-    return read

@@ -1,6 +1,8 @@
 import io
+import itertools
 import struct
 import zlib
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -175,6 +177,25 @@ def test_corrupted_files_give_a_photo_or_a_reason(kind, changes):
         assert read_photo(bytes(data)).image.mode == "RGB"
     except PhotoError as error:
         assert "\n" not in str(error)
+
+
+def with_tag_typed(tag, kind):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 1
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: "2025:03:04 10:00:00"}
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitudeRef: "N"}
+    content = exif.tobytes()
+    place = content.index(struct.pack(">H", tag)) + 2
+    return saved(marked(), "JPEG", exif=content[:place] + struct.pack(">HL", *kind) + content[place + 6 :])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_tag_of_the_wrong_type_or_length_is_no_crash():
+    for kind in itertools.product(range(19), (0, 1)):
+        for tag in (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo):
+            assert_upright(read_photo(with_tag_typed(tag, kind)))
+        with suppress(PhotoError):
+            assert read_photo(with_tag_typed(ExifTags.Base.Orientation, kind)).image.mode == "RGB"
 
 
 def test_folders_are_searched_in_any_letter_case(tmp_path):
