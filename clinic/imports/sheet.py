@@ -36,6 +36,7 @@ HEADINGS = {
 }
 _ROWS_ABOVE_HEADER = 30
 _NOT_GIVEN = {"", "-", "n/a", "na", "#n/a", "null", "nan"}
+_NAMES = {"Na", "Nan"}  # of people and places, where programs write NA and NaN
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ def _parse(settings: Settings, table: Table, order: DateOrder | None) -> Sheet:
 
 def _tidy(cell: str) -> str:
     text = cell.replace("\N{NO-BREAK SPACE}", " ").replace("\N{ZERO WIDTH SPACE}", "").strip()
-    return "" if text.casefold() in _NOT_GIVEN else text
+    return "" if text.casefold() in _NOT_GIVEN and text not in _NAMES else text
 
 
 def _value(column: str, text: str, order: DateOrder | None) -> object:

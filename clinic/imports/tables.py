@@ -3,22 +3,24 @@
 import csv
 import io
 import re
-import zipfile
 from collections.abc import Iterator
 from datetime import date
 from itertools import chain, islice
+from zipfile import ZipFile
 
 import openpyxl
 from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.worksheet import Worksheet
 
 from engine.errors import InputError
+from engine.zips import ZIP_DAMAGE, read_member
 
 MAX_SHEET_BYTES = 5_000_000
 MAX_ROWS = 10_000
 _MAX_UNZIPPED_BYTES = 20_000_000
 _MAX_CELLS = 500_000
 _SEPARATORS = ",;\t|"
+_RANGE = re.compile(rb"""<(?:\w+:)?(?:mergeCell|hyperlink)\b[^<]*?\sref\s*=\s*["']([^"']*)""")
 
 Table = list[list[str]]
 
@@ -26,13 +28,11 @@ Table = list[list[str]]
 def read_worksheets(content: bytes) -> dict[str, Table]:
     """The visible worksheets of an xlsx file by title."""
     try:
-        _refuse_huge_workbook(content)
-        values, formulas = (
-            openpyxl.load_workbook(io.BytesIO(content), data_only=only) for only in (True, False)
-        )
+        checked = _checked_copy(content)
+        values, formulas = (openpyxl.load_workbook(checked, data_only=only) for only in (True, False))
     except InputError:
         raise
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, SyntaxError, OSError):
+    except (*ZIP_DAMAGE, LookupError, TypeError, SyntaxError):
         raise InputError("it is not an xlsx workbook, or is damaged; save it as xlsx or CSV") from None
     visible = [sheet for sheet in values.worksheets if sheet.sheet_state == "visible"]
     return {sheet.title: _table_of(sheet, formulas[sheet.title]) for sheet in visible}
@@ -65,20 +65,22 @@ def _too_many_cells() -> InputError:
     return InputError(f"it spans more than {_MAX_CELLS:,} cells; copy the visits to a new workbook")
 
 
-def _refuse_huge_workbook(content: bytes) -> None:
-    """openpyxl makes an object of every cell, also of each one inside a merged range."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+def _checked_copy(content: bytes) -> io.BytesIO:
+    """openpyxl inflates whatever it is given, and makes an object of every cell, also in a merged range."""
+    with ZipFile(io.BytesIO(content)) as archive:
         if sum(part.file_size for part in archive.infolist()) > _MAX_UNZIPPED_BYTES:
             raise _too_many_cells()
-        ranges = [
-            CellRange(found.decode()).size
-            for part in archive.infolist()
-            for found in re.findall(
-                rb'(?:mergeCell|hyperlink) [^<>]*?\bref="([A-Z\d:]+)"', archive.read(part)
-            )
-        ]
+        parts = {
+            part.filename: read_member(archive, part, _MAX_UNZIPPED_BYTES) for part in archive.infolist()
+        }
+    ranges = [CellRange(found.decode()).size for part in parts.values() for found in _RANGE.findall(part)]
     if sum(size["rows"] * size["columns"] for size in ranges) > _MAX_CELLS:
         raise _too_many_cells()
+    copy = io.BytesIO()
+    with ZipFile(copy, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    return copy
 
 
 def _table_of(sheet: Worksheet, formulas: Worksheet) -> Table:

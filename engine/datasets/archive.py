@@ -1,13 +1,14 @@
 """Reading a zip where it lies. Nothing is unpacked, so no entry's name ever becomes a path on disk."""
 
 import re
-import zlib
 from contextlib import suppress
+from functools import partial
 from typing import IO, cast
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
-from engine.datasets.files import MAX_FILES, Reader, SetFiles, too_many_files
+from engine.datasets.files import MAX_FILES, SetFiles, too_many_files
 from engine.errors import InputError
+from engine.zips import ZIP_DAMAGE, check_readable, read_member
 
 MAX_ZIP_BYTES = 5_000_000_000
 MAX_EXPANDED_BYTES = 10_000_000_000
@@ -17,9 +18,8 @@ MAX_EXPANSION = 100
 _HARMLESS_BYTES = 5_000_000
 _MAX_INDEX_BYTES = 400 * MAX_FILES
 _INDEX_ENTRY = b"PK\x01\x02"
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_UTF8_NAME = 0x800
 _LEAVES_THE_ARCHIVE = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|(^|[/\\])\.\.([/\\]|$)")
-_DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
 
 def zip_files(file: IO[bytes], title: str) -> SetFiles:
@@ -32,14 +32,14 @@ def zip_files(file: IO[bytes], title: str) -> SetFiles:
         archive = ZipFile(cast(IO[bytes], guarded))
     except InputError:
         raise
-    except _DAMAGE:
+    except ZIP_DAMAGE:
         raise InputError("the file is not a zip, or it is damaged or cut short") from None
     guarded.is_reading_index = False
     members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
     _check_expansion(sum(member.file_size for member in members), size)
     for member in members:
         _check_member(member)
-    return SetFiles(title, {_name(member): _reader(archive, member) for member in members})
+    return SetFiles(title, {_name(member): partial(read_member, archive, member) for member in members})
 
 
 def too_large() -> InputError:
@@ -74,11 +74,7 @@ def _check_expansion(expanded: int, packed: int) -> None:
 def _check_member(member: ZipInfo) -> None:
     if _LEAVES_THE_ARCHIVE.search(member.filename):
         raise InputError(f"the zip has an entry that points outside it: {member.filename[:200]!r}")
-    if member.flag_bits & _ENCRYPTED:
-        raise InputError("the zip has a password; pack it again without one")
-    # Python inflates the other methods without a bound, whatever size the index claims.
-    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        raise InputError("the zip uses an unusual compression; pack it again with the standard one, Deflate")
+    check_readable(member)
 
 
 def _name(member: ZipInfo) -> str:
@@ -87,14 +83,3 @@ def _name(member: ZipInfo) -> str:
         with suppress(UnicodeError):
             return member.filename.encode("cp437").decode()
     return member.filename
-
-
-def _reader(archive: ZipFile, member: ZipInfo) -> Reader:
-    def read(most: int) -> bytes:
-        try:
-            with archive.open(member) as file:
-                return file.read(min(most, member.file_size + 1))
-        except _DAMAGE:
-            raise InputError("the file is damaged inside the zip") from None
-
-    return read

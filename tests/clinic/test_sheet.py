@@ -1,5 +1,7 @@
 import io
+import tracemalloc
 import zipfile
+from contextlib import suppress
 from datetime import date, datetime
 
 import openpyxl
@@ -106,12 +108,41 @@ def test_a_merged_cell_counts_for_each_of_its_rows():
     assert [row.details.farm for row in sheet.rows] == ["Mensah", "Mensah"]
 
 
-def test_a_workbook_that_would_fill_the_memory_is_refused():
+def test_a_name_that_is_spelt_like_a_missing_value_is_kept():
+    sheet = read("photo,district,farm\na.jpg,Nan,Na\nb.jpg,NaN,NA")
+    assert [(row.details.district, row.details.farm) for row in sheet.rows] == [("Nan", "Na"), (None, None)]
+
+
+@pytest.mark.parametrize("merge", ['<mergeCell ref="A1:XFD1048576"/>', "<x:mergeCell\nref = '$a$1:XFD99'/>"])
+def test_a_workbook_that_would_fill_the_memory_is_refused(merge):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("xl/worksheets/sheet1.xml", '<mergeCell ref="A1:XFD1048576"/>')
+        archive.writestr("xl/worksheets/sheet1.xml", merge)
     with pytest.raises(InputError, match="spans more than"):
         read(content.getvalue())
+
+
+def test_a_part_that_hides_its_size_is_not_inflated():
+    content = io.BytesIO(workbook(["photo"], ["a.jpg"]))
+    with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/theme/theme2.xml", bytes(40_000_000))
+        archive.filelist[-1].file_size = 10
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="damaged"):
+            read(content.getvalue())
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_workbook_with_a_damaged_byte_is_read_rightly_or_refused():
+    whole = workbook(["photo"], ["a.jpg"])
+    for position in range(4, len(whole), 97):
+        content = bytearray(whole)
+        content[position] ^= 0xFF
+        with suppress(InputError):
+            assert [row.photos for row in read(bytes(content)).rows] == ["a.jpg"]
 
 
 @given(
