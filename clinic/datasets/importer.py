@@ -13,9 +13,8 @@ from clinic.datasets import library
 from clinic.datasets.duplicates import ALREADY_HELD, DUPLICATE, Arrival, Holdings
 from clinic.datasets.library import Dataset, HeldPhoto
 from clinic.datasets.sources import OnProgress, Source, ignore_progress
-from clinic.record.home import Record
+from clinic.record.home import Record, read_advice
 from clinic.record.photo_store import content_hash
-from engine.advice import AdviceLibrary
 from engine.datasets.contents import read_contents
 from engine.datasets.entries import Entry, Omission, Region, largest_name
 from engine.datasets.files import SetFiles
@@ -97,7 +96,7 @@ def add_dataset(
 
 def known_labels(record: Record) -> set[str]:
     """Those that have advice, as all the shipped model's do, or that came with a dataset."""
-    advised = {advice.label for advice in AdviceLibrary(record.settings.home / "advice").all()}
+    advised = {advice.label for advice in read_advice(record.settings).all()}
     held = {label for dataset in library.list_datasets(record) for label in dataset.labels}
     return advised | held - {NOT_A_PLANT}
 
@@ -127,7 +126,7 @@ def _store_photos(
             left_out.append(Omission(entry.photo, "unreadable photo", str(error)))
             continue
         sha256 = content_hash(content)
-        library.write_durably(library.photo_path(folder, sha256), training_jpeg(photo))
+        library.store_photo(folder, sha256, training_jpeg(photo))
         geometry = Geometry(photo.width, photo.height, orientation_of(content) if entry.regions else 1)
         stored.append(_Stored(entry, sha256, likeness_of(photo.image), geometry))
     return stored

@@ -1,6 +1,5 @@
 """An import that runs behind a page, and can stop to ask what a name means without losing the upload."""
 
-import logging
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -9,6 +8,7 @@ from queue import Empty, SimpleQueue
 from weakref import WeakKeyDictionary
 
 from clinic.accounts.roles import Permission, User
+from clinic.crashes import report_crash
 from clinic.datasets.importer import Choices, add_dataset
 from clinic.datasets.library import Dataset
 from clinic.datasets.sources import OnProgress, Source
@@ -22,8 +22,6 @@ Opener = Callable[[OnProgress], AbstractContextManager[Source]]
 Corrections = Callable[[Record], Sequence[Sample]]
 
 _PATIENCE_SECONDS = 24 * 3600
-
-logger = logging.getLogger("leafclinic")
 
 
 class _StoppedError(Exception):
@@ -65,9 +63,8 @@ class ImportJob:
             self.problem = InputError("it was stopped")
         except InputError as error:
             self.problem = error
-        except Exception:
-            logger.exception("adding a dataset failed")
-            self.problem = InputError("something went wrong on the server; its log says what")
+        except Exception as error:
+            self.problem = InputError(report_crash(error))
         finally:
             self.is_asking, self.is_over = False, True
 

@@ -1,6 +1,5 @@
 """The datasets in the home folder. Each is a folder that appears and disappears in one rename."""
 
-import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from clinic.errors import BusyError, NotFoundError, StorageError
 from clinic.record.home import Record
 from engine.datasets.entries import Corners, Omission
 from engine.datasets.samples import Sample
+from engine.files import write_whole
 
 CORRECTIONS = "corrections"  # the source of the clinic's own photos, so no dataset may have this name
 
@@ -58,7 +58,7 @@ def list_datasets(record: Record) -> list[Dataset]:
     """Oldest first."""
     datasets = []
     for path in datasets_folder(record).glob(f"[!.]*/{_SUMMARY}"):
-        with suppress(FileNotFoundError), _damage_named(path):
+        with _damage_named(path), suppress(FileNotFoundError):
             datasets.append(Dataset.model_validate_json(path.read_bytes()))
     return sorted(datasets, key=lambda dataset: dataset.added_at)
 
@@ -149,20 +149,18 @@ def discard_unfinished(record: Record) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def store_photo(folder: Path, sha256: str, jpeg: bytes) -> None:
+    path = photo_path(folder, sha256)
+    path.parent.mkdir(exist_ok=True)
+    write_whole(path, jpeg)
+
+
 def publish(folder: Path, dataset: Dataset, photos: list[HeldPhoto], left_out: list[Omission]) -> None:
     """Turn a workspace that holds the photos' files into a dataset."""
-    write_durably(folder / _INDEX, _PHOTOS.dump_json(photos))
-    write_durably(folder / _OMISSIONS, _LEFT_OUT.dump_json(left_out))
-    write_durably(folder / _SUMMARY, dataset.model_dump_json(indent=1).encode())
+    write_whole(folder / _INDEX, _PHOTOS.dump_json(photos))
+    write_whole(folder / _OMISSIONS, _LEFT_OUT.dump_json(left_out))
+    write_whole(folder / _SUMMARY, dataset.model_dump_json(indent=1).encode())
     folder.rename(folder.with_name(dataset.name))
-
-
-def write_durably(path: Path, content: bytes) -> None:
-    path.parent.mkdir(exist_ok=True)
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 @contextmanager
@@ -177,6 +175,6 @@ def storage_errors(record: Record) -> Iterator[None]:
 def _damage_named(path: Path) -> Iterator[None]:
     try:
         yield
-    except ValidationError:
+    except (ValidationError, FileNotFoundError):
         remedy = f"leafclinic datasets remove {path.parent.name}"
         raise NotFoundError(f"a dataset's {path.name} is damaged; add it again after: {remedy}") from None

@@ -11,6 +11,7 @@ from clinic.record.home import Record
 from clinic.record.photo_store import content_hash
 from clinic.visits.uploads import Upload
 from engine.errors import InputError
+from engine.files import write_whole
 
 MAX_STAGED_PHOTOS = 1000
 _KEEP_SECONDS = 24 * 3600
@@ -28,7 +29,7 @@ class Staging:
             self._folder.mkdir(parents=True, exist_ok=True)
             if len(list(self._folder.iterdir())) >= 2 * MAX_STAGED_PHOTOS:
                 raise InputError("too many photos of unfinished imports are waiting; try again tomorrow")
-            (self._folder / key).write_bytes(content)
+            write_whole(self._folder / key, content)
         except OSError as error:
             raise StorageError(f"the photo cannot be stored: {error.strerror}") from error
         return key

@@ -7,6 +7,7 @@ from clinic.errors import StorageError
 from clinic.record.database import Database
 from clinic.record.photo_store import PhotoStore
 from clinic.settings import Settings
+from engine.advice import AdviceLibrary
 
 
 class Record:
@@ -31,3 +32,8 @@ class Record:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self.database.close()
+
+
+def read_advice(settings: Settings) -> AdviceLibrary:
+    """The shipped advice, with the service's own on top."""
+    return AdviceLibrary(settings.home / "advice")

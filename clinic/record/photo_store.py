@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from engine.files import write_whole
+
 
 class Size(StrEnum):
     ORIGINAL = "original"
@@ -45,7 +47,7 @@ class PhotoStore:
         _make_folder(folder)
         for size, content in files.items():
             if not (path := self.path(sha256, size)).exists():
-                _write_whole(path, content)
+                write_whole(path, content)
         _sync_names(folder)
 
     def remove(self, sha256: str) -> None:
@@ -85,15 +87,3 @@ def _sync_names(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from packaging.version import InvalidVersion, Version
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from engine.errors import InputError
+from engine.files import writing_whole
 
 SUFFIX = ".tar.gz"
 MANIFEST = "leafclinic-backup.json"
@@ -52,16 +52,14 @@ class ArchiveWriter:
 
 @contextmanager
 def writing(path: Path) -> Iterator[ArchiveWriter]:
-    """The file is on the disk when the block ends, and only its owner can read it."""
-    with open(path, "xb", opener=partial(os.open, mode=_PRIVATE)) as file:
+    """The file appears when the block ends, and only its owner can read it."""
+    with (
+        writing_whole(path, private=True) as file,
         # Photos and weights do not compress. Gzip is here for its checksum of every byte.
-        with (
-            gzip.GzipFile("", "wb", compresslevel=0, fileobj=file) as stream,
-            tarfile.TarFile(fileobj=stream, mode="w", copybufsize=_CHUNK_BYTES) as tar,
-        ):
-            yield ArchiveWriter(tar)
-        file.flush()
-        os.fsync(file.fileno())
+        gzip.GzipFile("", "wb", compresslevel=0, fileobj=file) as stream,
+        tarfile.TarFile(fileobj=stream, mode="w", copybufsize=_CHUNK_BYTES) as tar,
+    ):
+        yield ArchiveWriter(tar)
 
 
 def unpack(path: Path, folder: Path) -> Manifest:

@@ -1,6 +1,5 @@
 """A backup of the home folder, made while a server may be changing it."""
 
-import secrets
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ _TAKEN_APART = ("record.*", "photos")
 _NOT_WORTH_KEEPING = (
     *(".*", "models/.*", "datasets/.*", "*.partial", "incoming", "temporary"),  # unfinished work
     *("*.lock", "*.log", "*.sqlite3-*", "label-studio/environment", f"leafclinic-*{SUFFIX}"),
+    "lost+found",  # comes with a disk of the clinic's own, and only root can read it
 )
 
 _PHOTOS_PER_ROUND = 5000
@@ -41,11 +41,7 @@ def back_up(record: Record, destination: Path) -> Backup:
     home = record.settings.home
     try:
         path = _choose_path(record, destination)
-        with (
-            _only_when_whole(path) as unfinished,
-            _workspace(home) as workspace,
-            writing(unfinished) as archive,
-        ):
+        with writing(path) as archive, _workspace(home) as workspace:
             visits, missing_photos = _add_record_and_photos(record, archive, workspace)
             _add_the_rest(home, archive, workspace)
     except OSError as error:
@@ -65,16 +61,6 @@ def _choose_path(record: Record, destination: Path) -> Path:
     if destination.resolve().is_relative_to(record.settings.home.resolve()):
         raise InputError(f"a backup inside {record.settings.home} would be lost with it; put it elsewhere")
     return destination
-
-
-@contextmanager
-def _only_when_whole(path: Path) -> Iterator[Path]:
-    unfinished = path.with_name(f"{path.name}.{secrets.token_hex(4)}.partial")
-    try:
-        yield unfinished
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -10,10 +10,9 @@ from PIL import Image
 
 from clinic.datasets.library import dataset_samples
 from clinic.models.store import ModelStore
-from clinic.record.home import Record
+from clinic.record.home import Record, read_advice
 from clinic.settings import Settings
 from clinic.upkeep.photo_check import spare_files, visits_with_lost_photos
-from engine.advice import AdviceLibrary
 from engine.devices import pick_device
 from engine.errors import InputError
 from engine.photos import read_photo
@@ -39,7 +38,7 @@ def check_weights(settings: Settings, device: str) -> str:
 
 
 def check_advice(settings: Settings) -> str:
-    return f"Labels with advice: {len(AdviceLibrary(settings.home / 'advice').all())}."
+    return f"Labels with advice: {len(read_advice(settings).all())}."
 
 
 def check_record(record: Record, read_all: bool) -> str:

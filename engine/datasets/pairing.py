@@ -19,7 +19,7 @@ def pair_up(entries: Iterable[Entry], photos: Sequence[str], left_out: list[Omis
     """One entry for each annotated photo, with `photo` as its path in the set."""
     finder = _Finder(photos)
     claims: dict[str, list[tuple[int, Entry]]] = defaultdict(list)
-    for entry in entries:
+    for entry in (replace(each, photo=tidy_path(each.photo)) for each in entries):
         distance, found = finder.closest(entry)
         if len(found) == 1:
             claims[found[0]].append((distance, replace(entry, photo=found[0])))
@@ -52,7 +52,7 @@ class _Finder:
 
     def closest(self, entry: Entry) -> tuple[int, list[str]]:
         """The best matches, and by how many words their folder differs from the annotation's."""
-        stated, annotation = PurePosixPath(tidy_path(entry.photo)), PurePosixPath(entry.annotation)
+        stated, annotation = PurePosixPath(entry.photo), PurePosixPath(entry.annotation)
         place = _clues(str(annotation.parent)) | _clues(str(stated.parent))
         names = stated.name.casefold(), stated.stem.casefold()
         # A COCO file says its split in its own name, as instances_train2017.json does.

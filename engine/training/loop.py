@@ -18,6 +18,7 @@ from torch.optim.swa_utils import AveragedModel
 from engine.datasets.samples import Sample
 from engine.devices import fast_dtype, fast_precision
 from engine.errors import InputError
+from engine.files import writing_whole
 from engine.training.mixture import Mixture
 
 History = list[dict[str, float]]
@@ -96,11 +97,8 @@ def fit(stage: Stage, folder: Path, seed: int, progress: Progress) -> History:
         history.append({**totals, **stage.after_epoch(epoch), "seconds": time.monotonic() - started})
         figures = ", ".join(f"{name} {value:.3f}" for name, value in history[-1].items())
         progress.console.print(f"{stage.name} epoch {epoch + 1}: {figures}", highlight=False, soft_wrap=True)
-        unfinished = checkpoint.with_suffix(".partial")
-        torch.save(
-            {"history": history} | {name: part.state_dict() for name, part in parts.items()}, unfinished
-        )
-        unfinished.replace(checkpoint)
+        with writing_whole(checkpoint) as file:
+            torch.save({"history": history} | {name: part.state_dict() for name, part in parts.items()}, file)
         (folder / f"{stage.name}.json").write_text(json.dumps(history, indent=1))
     progress.update(bar, total=steps * len(history))
     stage.network.load_state_dict(stage.result().state_dict())

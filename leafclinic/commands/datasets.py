@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from engine.errors import InputError
+from engine.files import writing_whole
 from leafclinic.commands.engine_options import progress_bars
 from leafclinic.commands.home import open_record
 
@@ -104,17 +105,13 @@ def export(file: Annotated[Path, typer.Argument(dir_okay=False, help="The zip to
 
     if file.exists():
         raise InputError(f"{file} exists already")
-    partial = file.with_name(f"{file.name}.partial")
     with open_record() as record:
         pieces = export_corrections(record, LOCAL_USER)
         try:
-            with partial.open("wb") as written:
+            with writing_whole(file) as written:
                 written.writelines(pieces)
-            partial.replace(file)
         except OSError as error:
             raise InputError(f"{file} cannot be written: {error.strerror}") from None
-        finally:
-            partial.unlink(missing_ok=True)
     typer.echo(f"Wrote {file}.")
 
 

@@ -1,12 +1,12 @@
 """`leafclinic report`."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from engine.errors import InputError
+from engine.files import writing_whole
 from leafclinic.commands.home import open_record
 
 
@@ -27,7 +27,7 @@ def report(
 ) -> None:
     """Write the disease report as one HTML file, or its visits as CSV."""
     from clinic.accounts.roles import LOCAL_USER
-    from engine.advice import AdviceLibrary
+    from clinic.record.home import read_advice
     from reports.desk import Format, ReportDesk
 
     kind = {".html": Format.HTML, ".htm": Format.HTML, ".csv": Format.CSV}.get(out.suffix.lower())
@@ -36,15 +36,12 @@ def report(
     if personal and kind is Format.HTML:
         raise InputError("--personal is for a CSV; the HTML report never holds personal data")
     with open_record() as record:
-        desk = ReportDesk(record, AdviceLibrary(record.settings.home / "advice"))
+        desk = ReportDesk(record, read_advice(record.settings))
         typed = {"start": start, "end": end, "crop": crop, "disease": disease, "district": district}
         filters = desk.filters(LOCAL_USER, **typed, confirmed_only=confirmed_only, step=by)
-        # A failure must not leave half a report in place of the last good one.
         try:
-            with tempfile.TemporaryDirectory(dir=out.parent) as folder:
-                with (unfinished := Path(folder) / out.name).open("wb") as file:
-                    desk.export(LOCAL_USER, filters, kind, file, personal)
-                unfinished.replace(out)
+            with writing_whole(out) as file:
+                desk.export(LOCAL_USER, filters, kind, file, personal)
         except OSError as error:
             raise InputError(f"{out} cannot be written: {error.strerror}") from None
         typer.echo(f"Wrote {out}: {filters}")

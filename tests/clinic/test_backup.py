@@ -44,6 +44,7 @@ LEFT_OUT = (
     "datasets/.upload/1.jpg",
     "models/.new.partial",
     ".backup/record.duckdb",
+    "lost+found/#12",
 )
 
 

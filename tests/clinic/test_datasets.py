@@ -297,6 +297,19 @@ def test_removing(record):
     assert stored_files(record) == []
 
 
+def test_a_missing_photo_whose_name_is_not_unicode_is_reported(record):
+    names = {"1.jpg": ON_RUST, "caf\udce9.jpg": ON_RUST}
+    dataset = add(record, {"1.jpg": None, "_annotations.coco.json": coco_json(names)})
+    assert [omission.item for omission in omissions(record, dataset)] == ["caf?.jpg"]
+
+
+def test_a_dataset_that_has_lost_its_index_is_named(record):
+    dataset = add(record, folders("bean-rust"))
+    (library.datasets_folder(record) / dataset.name / "photos.json").unlink()
+    with pytest.raises(InputError, match=f"leafclinic datasets remove {dataset.name}"):
+        dataset_samples(record)
+
+
 def test_a_full_disk_leaves_nothing(record, monkeypatch):
     def full(_descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")

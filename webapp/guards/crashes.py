@@ -1,23 +1,10 @@
-"""An error that nobody foresaw: one line for the user, and where it happened for the log."""
-
-import traceback
+"""Answers a request that has crashed with one line."""
 
 from fastapi import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from webapp.guards.failures import failure, logger
-
-
-def report_crash(error: BaseException) -> str:
-    """Logs the traceback without its messages, which may quote a password or a position."""
-    logger.error("unexpected error\n%s", _without_messages(error))
-    return "something went wrong in the server; try again, and tell your admin if it goes on"
-
-
-def _without_messages(error: BaseException) -> str:
-    origins = error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__]
-    earlier = [_without_messages(origin) for origin in origins if origin]
-    return "".join([*earlier, *traceback.format_tb(error.__traceback__), f"{type(error).__name__}\n"])
+from clinic.crashes import report_crash
+from webapp.guards.failures import failure
 
 
 class Crashes:

@@ -10,9 +10,9 @@ from fastapi import FastAPI
 from starlette.middleware import Middleware
 
 from clinic.accounts.roles import Permission
+from clinic.crashes import report_crash
 from clinic.service import Clinic
 from engine.errors import InputError
-from webapp.guards.crashes import report_crash
 from webapp.guards.failures import public_message
 from webapp.guards.gradio_doors import GradioDoors
 from webapp.pages import (
