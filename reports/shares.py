@@ -1,13 +1,11 @@
 """A share with its n and its interval, worded in one way everywhere."""
 
 from dataclasses import dataclass
-from math import sqrt
-from statistics import NormalDist
+
+from engine.intervals import wilson_interval
 
 # Below this a share is too rough to be given a shade.
 FEW = 10
-
-_Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -22,14 +20,7 @@ class Share:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%. SciPy's takes a millisecond, and one chart can need thousands."""
-        if not self.total:
-            return 0.0, 1.0
-        centre = self.count + _Z**2 / 2
-        reach = _Z * sqrt(self.count * (self.total - self.count) / self.total + _Z**2 / 4)
-        scale = self.total + _Z**2
-        low = (centre - reach) / scale if self.count else 0.0
-        return low, (centre + reach) / scale if self.count < self.total else 1.0
+        return wilson_interval(self.count, self.total)
 
     def __add__(self, other: "Share") -> "Share":
         return Share(self.count + other.count, self.total + other.total)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.progress import Progress
-from scipy.stats import binomtest
 
 from engine.datasets.samples import Sample
 from engine.diagnosis import Diagnoser, Diagnosis, Status
 from engine.evaluation.detection import Detection
+from engine.intervals import wilson_interval
 from engine.labels import is_healthy
 
 _ALL_BOXES = 0.001
@@ -55,12 +55,11 @@ class Figure:
 
 
 def share(flags: Iterable[bool]) -> Figure:
-    """With Wilson's interval."""
     counted = list(flags)
     if not counted:
         return Figure(float("nan"), float("nan"), float("nan"), 0)
-    interval = binomtest(sum(counted), len(counted)).proportion_ci(method="wilson")
-    return Figure(sum(counted) / len(counted), interval.low, interval.high, len(counted))
+    count, total = sum(counted), len(counted)
+    return Figure(count / total, *wilson_interval(count, total), total)
 
 
 def diagnose_samples(
