@@ -9,6 +9,7 @@ CORN = "corn"
 
 _CROP_SYNONYMS = {
     "maize": CORN,
+    "maize_(corn)": CORN,
     "bell_pepper": "pepper",
     "sweet_pepper": "pepper",
     "capsicum": "pepper",
@@ -42,9 +43,13 @@ def is_named(label: str) -> bool:
     return condition_of(label) not in (OTHER_DAMAGE, UNASSESSED)
 
 
+def crop_name(crop: str) -> str:
+    return "Maize (corn)" if crop == CORN else crop.replace("_", " ").capitalize()
+
+
 def display_name(label: str) -> str:
     """`tomato-late_blight` as `Tomato: late blight`."""
-    return f"{crop_of(label).capitalize()}: {condition_of(label)}".replace("_", " ")
+    return f"{crop_name(crop_of(label))}: {condition_of(label)}".replace("_", " ")
 
 
 def normalise_crop(typed: str | None) -> str | None:

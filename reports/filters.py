@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any
 
-from engine.labels import display_name
+from engine.labels import crop_name, display_name
 from reports import wording
 from reports.periods import Step
 
@@ -44,9 +44,8 @@ class Filters:
 
     @property
     def counted_noun(self) -> str:
-        return " ".join(
-            filter(None, ["confirmed" if self.confirmed_only else "resolved", self.crop, "visit"])
-        )
+        standing = "confirmed" if self.confirmed_only else "resolved"
+        return f"{standing} {crop_name(self.crop).lower()} visit" if self.crop else f"{standing} visit"
 
     def last_weeks(self, weeks: int) -> "Filters":
         return replace(self, start=self.end - timedelta(7 * weeks - 1))
@@ -58,7 +57,7 @@ class Filters:
         return " · ".join(
             [
                 wording.days(self.start, self.end),
-                self.crop.capitalize() if self.crop else "All crops",
+                crop_name(self.crop) if self.crop else "All crops",
                 display_name(self.disease) if self.disease else "All diseases",
                 wording.place(self.district),
                 "Confirmed only" if self.confirmed_only else "Confirmed and model-only",

@@ -7,7 +7,7 @@ import numpy as np
 import scipy  # loads scipy.stats on first use, not at the server's start
 
 from clinic.record.database import Transaction
-from engine.labels import crop_of, display_name
+from engine.labels import crop_name, crop_of, display_name
 from reports import wording
 from reports.alerts.alert import Alert, Rank, Rise
 from reports.alerts.control_chart import BASELINE_WEEKS, LEAST_CASES, WEEKS, Counts, find_signals, split
@@ -122,7 +122,7 @@ def _cautions(series: Series, window: int, filters: Filters, changes: list[Model
     if series.topic is Topic.DISEASE and (series.crop_visits != series.visits).any():
         recent, baseline = _shares(series.cases, series.crop_visits, window)
         if baseline.value is None or (recent.value or 0) < _CROP_EXPLAINS * baseline.value:
-            crop = crop_of(series.subject)
+            crop = crop_name(crop_of(series.subject)).lower()
             yield f"Visits to {crop} rose as a whole. Among them the share is {recent}; before, {baseline}."
 
 

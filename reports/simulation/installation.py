@@ -84,6 +84,7 @@ def simulate_installation(
         service_name="Demo (simulated data)",
         districts=tuple(region.names),
         season_start=f"{season:%m-%d}".replace("02-29", "03-01"),
+        label_studio_url=None,  # The environment may name the service's real one.
     )
     with Record(settings) as record:
         (home / SIMULATED_MARK).write_text("Everything in this folder is made up.\n")

@@ -84,6 +84,10 @@ CASES = {
     "a poor photo": (seen({BLIGHT: 1}, fault=Reason.BLURRED), None, "uncertain", "blurred", BLIGHT),
     "no leaf": (seen({BLIGHT: 1}, familiarity=0.1, score=0.2), "tomato", "no_plant", "no_leaf", BLIGHT),
     "a close-up with no box": (seen({RUST: 1}, score=0.05), None, "diagnosed", None, RUST),
+    "two leaves, two diseases": (
+        *(seen({BLIGHT: 1}, {MOLD: 0.95, BLIGHT: 0.05}), None),
+        *("uncertain", "several_diseases", BLIGHT),
+    ),
     "one sick leaf in twenty": (
         *(seen(*[{HEALTHY: 1}] * 19, {BLIGHT: 1}), None),
         *("uncertain", "models_disagree", HEALTHY),
@@ -122,7 +126,13 @@ def test_assessed_crops_follow_from_the_label_counts():
 
 @pytest.mark.parametrize(
     ("typed", "crop"),
-    [(" Maize ", "corn"), ("TOMATO", "tomato"), ("Sweet  potato", "sweet_potato"), (" ", None)],
+    [
+        (" Maize ", "corn"),
+        ("Maize (corn)", "corn"),
+        ("TOMATO", "tomato"),
+        ("Sweet  potato", "sweet_potato"),
+        (" ", None),
+    ],
 )
 def test_crops_as_people_type_them(typed, crop):
     assert normalise_crop(typed) == crop

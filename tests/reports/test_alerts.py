@@ -91,7 +91,7 @@ def test_a_rise_says_what_else_changed(record):
     [alert] = alerts(record)
     model, crop = alert.cautions
     assert "The model changed on 3 Jan 2021" in model
-    assert "Visits to corn rose as a whole" in crop
+    assert "Visits to maize (corn) rose as a whole" in crop
 
 
 def test_an_urgent_disease_is_one_alert_that_keeps_its_standings_apart(record):
@@ -114,7 +114,7 @@ def test_a_first_sighting_needs_a_history_without_it(record):
     add(record, 1, RUST)
     add(record, 1, RUST, district="Newtown")
     [alert] = alerts(record)
-    assert (alert.rank, alert.title) == (Rank.FIRST_SIGHTING, "Corn: common rust new in Kumasi")
+    assert (alert.rank, alert.title) == (Rank.FIRST_SIGHTING, "Maize (corn): common rust new in Kumasi")
     assert "None in the earlier 400 resolved visits there" in alert.detail
     assert "No person has confirmed it" in alert.cautions[0]
     assert behind(record, alert).total == 1

@@ -2,6 +2,7 @@
 
 import pytest
 
+from annotation.studio.connection import load_connection
 from clinic.accounts.roles import LOCAL_USER
 from clinic.record.home import Record
 from clinic.service import Clinic
@@ -28,6 +29,12 @@ def test_it_refuses_a_folder_that_is_in_use(record):
         simulate_installation(record.settings.home)
 
 
+def test_it_is_not_connected_to_the_services_label_studio(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEAFCLINIC_LABEL_STUDIO_URL", "http://127.0.0.1:8080")
+    monkeypatch.setenv("LEAFCLINIC_LABEL_STUDIO_TOKEN", "secret")
+    assert load_connection(simulate_installation(tmp_path, visits=100)) is None
+
+
 def test_its_verdicts_follow_the_clinics_rule(demo):
     with demo.database.write() as transaction:
         kinds = transaction.column(
@@ -43,7 +50,7 @@ def test_its_verdicts_follow_the_clinics_rule(demo):
 def test_its_outbreaks_lead_the_alerts(demo):
     alerts = view(demo, "attention", end=None)[0].alerts
     assert (alerts[0].rank, alerts[0].title) == (Rank.URGENT_RISE, "Tomato: late blight in Riverbend")
-    assert {"Corn: fall armyworm in Lakeside", "Other problem “leaf miner” in Highfields"} < {
+    assert {"Maize (corn): fall armyworm in Lakeside", "Other problem “leaf miner” in Highfields"} < {
         alert.title for alert in alerts
     }
 

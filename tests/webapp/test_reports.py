@@ -63,8 +63,8 @@ def test_from_a_filter_to_an_alerts_photos_and_the_downloads(browser, demo, tmp_
         page.locator("select[name=district]").select_option("Lakeside")
         page.get_by_role("button", name="Apply filters").click()
         expect(page.locator("summary", has_text="Filters")).to_contain_text("Lakeside")
-        alert = page.locator(".report-alert", has_text="Corn: fall armyworm in Lakeside")
-        cases = alert.inner_text().partition("(")[2].split()[0]
+        alert = page.locator(".report-alert", has_text="Maize (corn): fall armyworm in Lakeside")
+        cases = alert.locator("p").first.inner_text().partition("(")[2].split()[0]
 
         alert.get_by_role("link", name="Visits and photos").click()
         expect(page.get_by_text(f"1–25 of {cases}")).to_be_visible()  # noqa: RUF001

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field, Json
 
 from clinic.accounts.roles import Permission, User
 from clinic.service import Clinic
-from engine.labels import display_name
+from engine.labels import crop_name, display_name
 from reports import wording
 from reports.desk import ReportDesk
 from reports.filters import EARLIEST
@@ -38,7 +38,7 @@ def draw(clinic: Clinic, user: User, query: Fields) -> str:
     scope = [
         wording.listed([wording.place(name) for name in wanted.districts or [filters.district]]),
         wording.days(filters.start, filters.end) if filters.start > EARLIEST else None,
-        filters.crop,
+        filters.crop and crop_name(filters.crop),
     ]
     return render(
         "reports/alert.html",

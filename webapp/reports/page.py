@@ -9,7 +9,7 @@ import gradio as gr
 from clinic.accounts.roles import Permission, User
 from clinic.service import Clinic
 from engine.errors import InputError
-from engine.labels import display_name
+from engine.labels import crop_name, display_name
 from reports.desk import ReportDesk
 from reports.views.catalogue import MOST_PANELS, VIEWS
 from reports.views.markup import STYLES
@@ -77,7 +77,7 @@ def _answer(desk: ReportDesk, user: User, query: Fields) -> tuple[str, list[Pane
         query=query | {"view": view},
         filters=filters,
         error=error,
-        crops=[(crop, crop.capitalize()) for crop in choices.crops],
+        crops=[(crop, crop_name(crop)) for crop in choices.crops],
         diseases=[(label, display_name(label)) for label in choices.diseases],
         districts=[(name, name) for name in choices.districts],
         has_visits=has_visits,
