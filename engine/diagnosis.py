@@ -38,6 +38,7 @@ class Reason(StrEnum):
     UNNAMED_DAMAGE = "unnamed_damage"
     RARE_LABEL = "rare_label"
     MODELS_DISAGREE = "models_disagree"
+    SEVERAL_DISEASES = "several_diseases"
     LOW_CONFIDENCE = "low_confidence"
 
     @property
@@ -60,6 +61,7 @@ _EXPLANATIONS = {
     Reason.UNNAMED_DAMAGE: "The leaf looks damaged, but not by a problem that the model can name.",
     Reason.RARE_LABEL: "The model has seen too few examples of this condition to be trusted on it.",
     Reason.MODELS_DISAGREE: "The models disagree about this photo.",
+    Reason.SEVERAL_DISEASES: "The leaves seem to have different diseases. Photograph each leaf on its own.",
     Reason.LOW_CONFIDENCE: "The model is not sure enough to act on.",
 }
 

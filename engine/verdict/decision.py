@@ -11,8 +11,8 @@ from engine.weights.model import Model
 
 _PLAINLY_ANOTHER_CROP = 0.15  # the named crop's probability
 _FIRM_OPINION = 0.8
-_CLEAR_LEAF = 0.5
-_SECOND_DISEASE = 0.85
+_CLEAR_LEAF = 0.35
+_SECOND_DISEASE = 0.75
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,11 @@ def decide(model: Model, evidence: Evidence, crop: str | None, calibration: Cali
     dissenting = _dissenting_leaves(model, evidence, belief, calibration)
     reason = reason or _doubt(model, evidence, belief, calibration)
     statuses = {None: Status.DIAGNOSED, Reason.HEALTH_NOT_ASSESSED: Status.CROP_ONLY}
-    if reason is None and dissenting and is_healthy(model.detector.labels[belief.argmax()]):
+    healthy = is_healthy(model.detector.labels[belief.argmax()])
+    if dissenting and healthy and reason is None:
         reason = Reason.MODELS_DISAGREE  # one plainly sick leaf among sound ones is not "healthy"
+    elif dissenting and not healthy and reason == Reason.LOW_CONFIDENCE:
+        reason = Reason.SEVERAL_DISEASES
     return Verdict(statuses.get(reason, Status.UNCERTAIN), reason, belief, dissenting)
 
 
