@@ -74,6 +74,10 @@ class Studio:
         with _explained(self._url):
             return Project.model_validate(self._sdk.projects.create(**properties), from_attributes=True)
 
+    def form(self, project: int) -> str:
+        with _explained(self._url):
+            return self._sdk.projects.get(project).label_config or "<View/>"
+
     def set_form(self, project: int, form: str) -> None:
         with _explained(self._url):
             self._sdk.projects.update(project, label_config=form)

@@ -9,7 +9,7 @@ from annotation.studio.client import Filter, Studio
 from annotation.sync import ledger
 from annotation.sync.ledger import Link, State
 from annotation.tasks.choice import Purpose
-from annotation.tasks.form import labelling_form, labelling_guide
+from annotation.tasks.form import labelling_form, labelling_guide, with_labels
 from clinic.record.home import Record
 
 
@@ -25,19 +25,14 @@ def open_project(record: Record, studio: Studio, labels: Iterable[str]) -> Proje
     # No label leaves the form: after a model is rolled back, its tasks and their answers still use them.
     offered = sorted({*link.labels, *labels})
     projects = studio.projects()
-    found = next((project for project in projects if is_linked(link, project)), None)
-    if not found:
-        # The mark finds a project whose making was cut short, or one that is older than a restored record.
-        mark = f"Kept by Leafclinic {link.installation}"
-        marked = [project for project in projects if mark in (project.description or "")]
-        found = (
-            min(marked, key=lambda project: project.id) if marked else _create(record, studio, offered, mark)
-        )
-        _move_to(record, found)
-    if offered != link.labels or not is_linked(link, found):
-        studio.set_form(found.id, labelling_form(offered))
+    linked = next((project for project in projects if is_linked(link, project)), None)
+    project = linked or _find_or_create(record, studio, link, projects, offered)
+    if offered != link.labels or not linked:
+        studio.set_form(project.id, with_labels(studio.form(project.id), offered))
         ledger.update_link(record, labels=offered)
-    return Project(studio, found.id, offered)
+    if not linked:
+        _move_to(record, project)
+    return Project(studio, project.id, offered)
 
 
 def is_linked(link: Link, project: client.Project) -> bool:
@@ -45,7 +40,13 @@ def is_linked(link: Link, project: client.Project) -> bool:
     return (project.id, project.created_at) == (link.project_id, created_at)
 
 
-def _create(record: Record, studio: Studio, labels: list[str], mark: str) -> client.Project:
+def _find_or_create(
+    record: Record, studio: Studio, link: Link, projects: list[client.Project], labels: list[str]
+) -> client.Project:
+    # The mark finds a project whose making was cut short, or one that is newer than a restored record.
+    mark = f"Kept by Leafclinic {link.installation}"
+    if marked := [project for project in projects if mark in (project.description or "")]:
+        return min(marked, key=lambda project: project.id)
     project = studio.create_project(
         title=f"{record.settings.service_name[:40]}: review",
         description=f"Leaf photos that need a person's eye. {mark}.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from defusedxml.ElementTree import fromstring, tostring
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from clinic.visits.findings import Outcome
@@ -38,6 +39,17 @@ def labelling_form(labels: Collection[str]) -> str:
         verdict=VERDICT,
         problem=PROBLEM,
     )
+
+
+def with_labels(form: str, labels: Collection[str]) -> str:
+    """Keeps what an admin has added: Label Studio refuses to drop a part that annotators have used."""
+    edited, fresh = fromstring(form), fromstring(labelling_form(labels))
+    for path in (f".//*[@name='{name}']" for name in (VERDICT, BOXES)):
+        if (options := edited.find(path)) is None:
+            return labelling_form(labels)
+        ours = {option.get("value"): option for option in fresh.find(path)}
+        options[:] = [*ours.values(), *(option for option in options if option.get("value") not in ours)]
+    return tostring(edited, encoding="unicode")
 
 
 def labelling_guide() -> str:

@@ -36,22 +36,15 @@ def task_for(
     """`trusted` are the labels that may be suggested. An audit shows nothing that hints at the prediction."""
     diagnosis, blind = photo.diagnosis, purpose is Purpose.AUDIT
     boxes = [
-        _box(
-            number,
-            box,
-            diagnosis,
-            form.LEAF if blind or box.label not in trusted else display_name(box.label),
-        )
-        for number, box in enumerate(diagnosis.boxes)
+        _box(number, box, diagnosis, [] if blind else trusted) for number, box in enumerate(diagnosis.boxes)
     ]
+    suggestions = "Judge this one without suggestions." if blind else _suggestions(diagnosis, trusted)
     return {
         "data": {
             "image": image,
             "purpose": purpose.value,
             "field": _from_the_field(visit, blind),
-            "suggestions": "Judge this one without suggestions."
-            if blind
-            else _suggestions(diagnosis, trusted),
+            "suggestions": suggestions,
             "model": diagnosis.model,
             "key": key,
         },
@@ -66,7 +59,7 @@ def without_private_details(text: str, details: VisitDetails) -> str:
     return re.sub("|".join([*words, _PRIVATE_NUMBER]), "[…]", text, flags=re.IGNORECASE)
 
 
-def _box(number: int, box: Box, diagnosis: Diagnosis, name: str) -> dict[str, Any]:
+def _box(number: int, box: Box, diagnosis: Diagnosis, trusted: Collection[str]) -> dict[str, Any]:
     sides = [diagnosis.width, diagnosis.height] * 2
     left, top, right, bottom = (
         min(max(100 * pixels / side, 0), 100) for pixels, side in zip(box.xyxy, sides, strict=True)
@@ -77,7 +70,7 @@ def _box(number: int, box: Box, diagnosis: Diagnosis, name: str) -> dict[str, An
         "to_name": form.PHOTO,
         "type": "rectanglelabels",
         "value": {"x": left, "y": top, "width": right - left, "height": bottom - top, "rotation": 0}
-        | {"rectanglelabels": [name]},
+        | {"rectanglelabels": [display_name(box.label) if box.label in trusted else form.LEAF]},
     }
 
 
@@ -100,8 +93,8 @@ def _suggestions(diagnosis: Diagnosis, trusted: Collection[str]) -> str:
             return display_name(label)
         return f"{crop_of(label).capitalize()}, health not assessed"
 
-    lines = [
-        f"{name(each.label)} {each.probability:.0%}" for each in diagnosis.candidates[:_MOST_SUGGESTIONS]
-    ]
+    likely = [each for each in diagnosis.candidates[:_MOST_SUGGESTIONS] if each.probability >= 0.01]
+    # A model is never certain.
+    lines = [f"{name(each.label)} {min(each.probability, 0.99):.0%}" for each in likely]
     reason = [diagnosis.reason.explanation] if diagnosis.reason else []
     return "\n".join([*reason, *(["The model suggests:", *lines] if lines else [])])

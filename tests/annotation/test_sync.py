@@ -28,7 +28,7 @@ from reports.queries.agreement import agreement, audit_sample, read_comparisons
 from reports.queries.review_load import read_review_load
 from reports.shares import Share
 from tests.annotation.fixtures import with_settings
-from tests.annotation.studio import box, predicted, problem, verdict
+from tests.annotation.studio import box, part, predicted, problem, verdict
 from tests.clinic.scripted import EARLY, HEALTHY, LATE, ScriptedEngine, diagnosis, photo, visit_of
 
 NOTHING = Round(0, 0, 0, 0)
@@ -271,6 +271,21 @@ def test_copies_of_a_task_count_as_one(clinic, abena, bosco):
     sync(clinic)
     assert [task["id"] for task in abena.tasks()] == [second["id"], third["id"]]
     assert [review.label for review in current(clinic, visit).photos[0].reviews] == [LATE, EARLY]
+
+
+def test_a_new_label_joins_a_form_that_an_admin_has_added_to(clinic, abena):
+    visit_of(clinic, LOCAL_USER, "unsure")
+    sync(clinic)
+    project = f"projects/{abena.project}/"
+    own = '<Choice value="Hail"/></Choices><Choices name="severity" toName="photo"><Choice value="Bad"/>'
+    form = abena.call("GET", project)["label_config"].replace("</Choices>", f"{own}</Choices>")
+    abena.call("PATCH", project, {"label_config": form})
+    abena.answer(abena.tasks()[0], verdict("Hail"), part("severity", "choices", {"choices": ["Bad"]}))
+    clinic.engine.labels = [*clinic.engine.labels, "bean-rust"]
+    assert sync(clinic).answered == 1
+    parts = abena.call("GET", project)["parsed_label_config"]
+    assert {"Bean: rust", "Hail"} <= set(parts["verdict"]["labels"])
+    assert ("Bean: rust" in parts["boxes"]["labels"], parts["severity"]["labels"]) == (True, ["Bad"])
 
 
 def test_a_photo_that_cannot_go_holds_up_no_other(clinic, abena, monkeypatch):
