@@ -70,6 +70,6 @@ $(BIN)/python:
 	$(BIN)/python -m venv .venv-peers
 	$(BIN)/python -c "import site; print(site.getsitepackages()[0])" \
 	  > "$$(.venv-peers/bin/python -c 'import site; print(site.getsitepackages()[0])')/borrowed.pth"
-	.venv-peers/bin/python -m pip install --quiet --no-deps ultralytics
+	.venv-peers/bin/python -m pip install --quiet --no-deps ultralytics==8.4.190
 	.venv-peers/bin/python -m pip install --quiet --no-warn-conflicts --requirement benchmarks/peers.txt
 	touch $@
