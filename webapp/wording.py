@@ -1,7 +1,7 @@
 """How verdicts, labels and numbers are put to people."""
 
 import re
-from datetime import date, datetime
+from datetime import datetime
 from itertools import cycle, islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -11,7 +11,8 @@ from clinic.visits.findings import Decision, Outcome, Review, ReviewRequest
 from clinic.visits.verdict import Source, Verdict, VisitStatus, photo_verdict, visit_verdict
 from clinic.visits.visit import Visit, VisitPhoto
 from engine.advice import Advice, GeneralAdvice
-from engine.labels import CORN, condition_of, crop_of, display_name
+from engine.labels import condition_of, crop_name, crop_of, display_name
+from reports.wording import day
 
 # Okabe and Ito's colours, which colour-blind people can tell apart. The background is dimmed instead.
 _CROP_COLOURS = [(86, 180, 233), (230, 159, 0), (204, 121, 167), (240, 228, 66), (0, 114, 178), (213, 94, 0)]
@@ -101,10 +102,6 @@ def condition_name(label: str) -> str:
     return condition_of(label).replace("_", " ").capitalize()
 
 
-def crop_name(crop: str) -> str:
-    return "Maize (corn)" if crop == CORN else crop.replace("_", " ").capitalize()
-
-
 def map_colour(position: int) -> str:
     return "rgb({} {} {})".format(*MAP_PALETTE[position])
 
@@ -125,10 +122,6 @@ def phone_number(contact: str) -> str | None:
 def percent(probability: float) -> str:
     """A model is never certain, so this never rounds to 0% or 100%."""
     return "<1%" if probability < 0.005 else f"{min(probability, 0.99):.0%}"
-
-
-def day(when: date) -> str:
-    return f"{when.day} {when:%b %Y}"
 
 
 def moment(when: datetime) -> str:

@@ -1,8 +1,6 @@
 """Which Label Studio this installation uses. Its token stays out of the record, in a private file."""
 
-import os
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Annotated
 
 from pydantic import AfterValidator, AnyHttpUrl, BaseModel, Field, StringConstraints, TypeAdapter
@@ -10,6 +8,7 @@ from pydantic import AfterValidator, AnyHttpUrl, BaseModel, Field, StringConstra
 from clinic.errors import invalid_as_input_error
 from clinic.settings import Settings
 from engine.errors import InputError
+from engine.files import write_whole
 
 _FOLDER, _FILE = "label-studio", "connection.json"
 
@@ -91,9 +90,4 @@ def forget_connection(settings: Settings) -> None:
 
 
 def write_secret(path: Path, secret: BaseModel) -> None:
-    """Whole or not at all, and readable only by its owner."""
-    with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
-        file.write(secret.model_dump_json(indent=2))
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
+    write_whole(path, secret.model_dump_json(indent=2).encode(), private=True)

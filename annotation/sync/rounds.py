@@ -1,8 +1,6 @@
 """A round of the sync, the thread that repeats it, and connecting."""
 
-import logging
 import threading
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -24,10 +22,10 @@ from annotation.sync.project import open_project
 from annotation.sync.pull import pull
 from annotation.sync.push import push, withdraw
 from annotation.tasks.choice import due_now
+from clinic.crashes import report_crash
 from clinic.errors import BusyError
-from clinic.record.home import Record
+from clinic.record.home import Record, read_advice
 from clinic.service import Clinic
-from engine.advice import AdviceLibrary
 from engine.errors import InputError
 from engine.labels import is_named
 
@@ -35,8 +33,6 @@ from engine.labels import is_named
 _MOST_IN_A_ROUND = 100
 _WAIT_SECONDS = 120
 _STOP_SECONDS = 5
-
-_log = logging.getLogger(__name__)
 
 
 class Round(NamedTuple):
@@ -56,7 +52,7 @@ def connect(record: Record, connection: Connection) -> str | None:
     """Make or find the project, and return the invitation's path. A failure keeps the old connection."""
     require_no_setting(record.settings)
     # The first sync adds any further labels of the model, which is slow to load.
-    advised = [advice.label for advice in AdviceLibrary(record.settings.home / "advice").all()]
+    advised = [advice.label for advice in read_advice(record.settings).all()]
     with _only_sync(record, _WAIT_SECONDS), open_studio(connection) as studio:
         open_project(record, studio, filter(is_named, advised))
         invitation = studio.invitation()
@@ -112,9 +108,7 @@ def _keep_syncing(clinic: Clinic, stop: threading.Event) -> None:
                 if load_connection(settings) and sync(clinic, compare_all=False, wait=False).still_due:
                     pause = 0
         except Exception as error:
-            # Not its message, which may quote the token or a position.
-            where = "".join(traceback.format_tb(error.__traceback__))
-            _log.error("the sync with Label Studio failed\n%s%s", where, type(error).__name__)
+            report_crash(error)
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from engine.labels import display_name, is_healthy
 # The names of the form's parts, by which results refer to them.
 PHOTO, BOXES, VERDICT, PROBLEM = "photo", "boxes", "verdict", "problem"
 
-# A box that takes the verdict's label.
-LEAF = "Leaf"
+# Label Studio stores these words and the labels' display names in annotations, so they must not change.
+LEAF = "Leaf"  # a box that takes the verdict's label
 OUTCOMES = {
     "Another problem": Outcome.OTHER_PROBLEM,
     "Not a plant": Outcome.NOT_A_PLANT,

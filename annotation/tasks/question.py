@@ -11,7 +11,7 @@ from annotation.tasks.choice import Purpose
 from clinic.visits.details import VisitDetails
 from clinic.visits.visit import Visit, VisitPhoto
 from engine.diagnosis import Box, Diagnosis
-from engine.labels import crop_of, display_name, is_named
+from engine.labels import crop_name, crop_of, display_name, is_named
 from engine.photos import read_photo
 
 # "Label All Tasks" shows only the predictions of one version, so the real one goes in the task's data.
@@ -91,7 +91,7 @@ def _suggestions(diagnosis: Diagnosis, trusted: Collection[str]) -> str:
     def name(label: str) -> str:
         if label in trusted or not is_named(label):
             return display_name(label)
-        return f"{crop_of(label).capitalize()}, health not assessed"
+        return f"{crop_name(crop_of(label))}, health not assessed"
 
     likely = [each for each in diagnosis.candidates[:_MOST_SUGGESTIONS] if each.probability >= 0.01]
     # A model is never certain.

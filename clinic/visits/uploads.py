@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -12,7 +13,7 @@ from clinic.settings import Settings
 from clinic.visits.details import is_plausible
 from engine.diagnosis import Diagnosis
 from engine.labels import normalise_crop
-from engine.photos import MAX_BYTES, Photo, PhotoError, read_photo
+from engine.photos import MAX_BYTES, Photo, PhotoError, read_file, read_photo
 
 _LONGEST_NAME = 255
 
@@ -34,14 +35,7 @@ class Upload:
 
     @classmethod
     def from_path(cls, name: str, path: Path) -> Self:
-        def read() -> bytes:
-            try:
-                with path.open("rb") as file:
-                    return file.read(MAX_BYTES + 1)
-            except OSError as error:
-                raise PhotoError(f"the file cannot be opened ({error.strerror})") from None
-
-        return cls(_storable(name), read)
+        return cls(_storable(name), partial(read_file, path))
 
 
 @dataclass(frozen=True)
