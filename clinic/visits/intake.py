@@ -10,12 +10,17 @@ from clinic.record.photo_store import Size, content_hash
 from clinic.service import Clinic
 from clinic.visits import store
 from clinic.visits.details import VisitDetails, check_details, is_plausible
+from clinic.visits.findings import ReviewRequest
 from clinic.visits.history import read_visit, require_visit
+from clinic.visits.second_opinions import add_request
 from clinic.visits.uploads import ExaminedPhoto, Upload, examine
+from clinic.visits.verdict import is_doubted_by
 from clinic.visits.visit import Visit
 from engine.errors import InputError
 
 MAX_PHOTOS = 30
+
+_NEW_EVIDENCE = "A photo was added after the last answer."
 
 
 class Recorded(NamedTuple):
@@ -53,7 +58,10 @@ def record_visit(
 def add_photos(
     clinic: Clinic, user: User, visit_id: int, uploads: Sequence[Upload], wait: bool = False
 ) -> Visit:
-    """A retake joins its visit, so that one field still counts once."""
+    """A retake joins its visit, so that one field still counts once.
+
+    A person's verdict outranks it although they never saw it, so one that differs asks them again.
+    """
     _check_count(len(uploads))
     photos = examine(clinic, uploads, read_visit(clinic.record, user, visit_id).details.crop, wait)
     with clinic.record.database.write() as transaction:
@@ -61,7 +69,10 @@ def add_photos(
         present = {photo.sha256 for photo in visit.photos}
         new = [photo for photo in photos if photo.facts.sha256 not in present]
         _check_count(len(present) + len(new))
-        return _attach(clinic, transaction, visit, new)
+        visit = _attach(clinic, transaction, visit, new)
+        if not visit.needs_review and any(is_doubted_by(visit.verdict, photo.diagnosis) for photo in new):
+            return add_request(transaction, visit, ReviewRequest(author=user.name, message=_NEW_EVIDENCE))
+        return visit
 
 
 def _check_count(photos: int) -> None:

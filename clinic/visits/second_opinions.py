@@ -19,9 +19,13 @@ def request_review(record: Record, user: User, visit_id: int, message: str = "")
     with invalid_as_input_error():
         request = ReviewRequest(author=user.name, message=message.strip() or None)
     with record.database.write() as transaction:
-        if not require_visit(transaction, user, visit_id).review_requested:
-            transaction.insert("review_requests", request.model_dump() | {"visit_id": visit_id})
-        return store.refresh_verdict(transaction, visit_id, review_requested=True)
+        return add_request(transaction, require_visit(transaction, user, visit_id), request)
+
+
+def add_request(transaction: Transaction, visit: Visit, request: ReviewRequest) -> Visit:
+    if not visit.review_requested:
+        transaction.insert("review_requests", request.model_dump() | {"visit_id": visit.id})
+    return store.refresh_verdict(transaction, visit.id, review_requested=True)
 
 
 def decide(

@@ -110,6 +110,14 @@ def photo_verdict(photo: JudgedPhoto) -> Verdict:
     return _unanimous([_from_finding(review, Source.REVIEW) for review in photo.reviews])
 
 
+def is_doubted_by(verdict: Verdict, later: Diagnosis) -> bool:
+    """Whether a person's verdict may be outdated by a photo that they did not see."""
+    if verdict.source is Source.MODEL or later.label is None:
+        return False
+    # Healthy leaves grow beside sick ones.
+    return later.label != verdict.label and not (verdict.is_settled and is_healthy(later.label))
+
+
 def _answer(verdict: Verdict) -> tuple[VisitStatus, str | None, str]:
     return verdict.status, verdict.label, (verdict.problem or "").casefold()
 

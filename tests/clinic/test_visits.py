@@ -17,7 +17,7 @@ from clinic.visits.guidance import guidance_for
 from clinic.visits.history import VisitFilter
 from clinic.visits.intake import add_photos, record_visit
 from engine.errors import InputError
-from tests.clinic.scripted import EARLY, LATE, ScriptedEngine, photo, upload, visit_of
+from tests.clinic.scripted import EARLY, HEALTHY, LATE, ScriptedEngine, photo, upload, visit_of
 
 
 def found(clinic, user, **wanted):
@@ -93,6 +93,25 @@ def test_a_retake_joins_its_visit(clinic):
         after = add_photos(clinic, LOCAL_USER, visit.id, [retake])
     assert (visit.needs_review, after.needs_review) == (True, False)
     assert (after.verdict.label, len(after.photos)) == (LATE, 2)
+
+
+@pytest.mark.parametrize(
+    ("decided", "added", "asked"),
+    [
+        (HEALTHY, "late", True),
+        (None, "healthy", True),
+        (None, "wall", False),
+        (LATE, "late", False),
+        (LATE, "healthy", False),
+    ],
+)
+def test_a_later_photo_that_differs_from_a_decision_asks_for_another(clinic, decided, added, asked):
+    visit = visit_of(clinic, LOCAL_USER, "blurred")
+    outcome = Outcome.LABEL if decided else Outcome.UNUSABLE
+    before = second_opinions.decide(clinic, LOCAL_USER, visit.id, outcome, decided)
+    after = add_photos(clinic, LOCAL_USER, visit.id, [upload(photo(added))])
+    assert after.verdict == before.verdict
+    assert (after.needs_review, len(after.review_requests)) == (asked, asked)
 
 
 def test_correcting_the_crop_diagnoses_again_and_keeps_the_first_prediction(clinic):
