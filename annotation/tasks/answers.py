@@ -11,7 +11,7 @@ from annotation.tasks import form
 from annotation.tasks.task import Annotation, Task
 from clinic.visits.findings import MAX_PROBLEM_LENGTH, Outcome, Review
 from engine.diagnosis import Box
-from engine.labels import display_name, is_healthy
+from engine.labels import is_healthy
 
 _UNNAMED_PROBLEM = "A problem that the reviewer did not name"
 
@@ -57,7 +57,7 @@ class _NoVerdictError(Exception):
 
 def read_answers(tasks: Sequence[Task], labels: Iterable[str], size: tuple[int, int]) -> Answers:
     """One review for each annotator: their latest that has a verdict. `tasks` are all for one photo."""
-    known = {name: label for label in labels for name in (label, display_name(label))}
+    known = {name: label for label in labels for name in (label, form.name_in_form(label))}
     predicted = {
         region: rectangle.name
         for task in tasks

@@ -1,5 +1,6 @@
 """The labelling form and its guide."""
 
+import re
 from collections.abc import Collection
 
 from defusedxml.ElementTree import fromstring, tostring
@@ -11,7 +12,7 @@ from engine.labels import display_name, is_healthy
 # The names of the form's parts, by which results refer to them.
 PHOTO, BOXES, VERDICT, PROBLEM = "photo", "boxes", "verdict", "problem"
 
-# Label Studio stores these words and the labels' display names in annotations, so they must not change.
+# Label Studio stores these words and those of `name_in_form` in annotations, so they must not change.
 LEAF = "Leaf"  # a box that takes the verdict's label
 OUTCOMES = {
     "Another problem": Outcome.OTHER_PROBLEM,
@@ -28,10 +29,15 @@ _templates = Environment(
 )
 
 
+def name_in_form(label: str) -> str:
+    """No two labels share one. An imported model's `Tomato-late blight` would look like one of ours."""
+    return display_name(label) if re.fullmatch(r"\w+-\w+", label) and label == label.casefold() else label
+
+
 def labelling_form(labels: Collection[str]) -> str:
     return _templates.get_template("form.xml").render(
-        labels=sorted(set(map(display_name, labels))),
-        healthy=[display_name(label) for label in labels if is_healthy(label)],
+        labels=sorted(map(name_in_form, labels)),
+        healthy=[name_in_form(label) for label in labels if is_healthy(label)],
         outcomes=list(OUTCOMES),
         leaf=LEAF,
         photo=PHOTO,

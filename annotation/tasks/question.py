@@ -70,7 +70,7 @@ def _box(number: int, box: Box, diagnosis: Diagnosis, trusted: Collection[str]) 
         "to_name": form.PHOTO,
         "type": "rectanglelabels",
         "value": {"x": left, "y": top, "width": right - left, "height": bottom - top, "rotation": 0}
-        | {"rectanglelabels": [display_name(box.label) if box.label in trusted else form.LEAF]},
+        | {"rectanglelabels": [form.name_in_form(box.label) if box.label in trusted else form.LEAF]},
     }
 
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from annotation.tasks.answers import Rectangle, read_answers
+from annotation.tasks.form import name_in_form
 from annotation.tasks.task import Task
 from tests.annotation.studio import box, part, problem, verdict
 from tests.clinic.scripted import EARLY, HEALTHY, LATE, RUST
@@ -13,14 +14,14 @@ from tests.clinic.scripted import EARLY, HEALTHY, LATE, RUST
 LABELS = [EARLY, HEALTHY, LATE, RUST]
 
 
-def read(*results, predicted=(), authors="abc"):
+def read(*results, predicted=(), authors="abc", labels=LABELS):
     annotations = [
         {"result": result, "was_cancelled": False, "created_username": f" {author}@example.org, 1"}
         | dict.fromkeys(["created_at", "updated_at"], f"2026-03-01T10:0{minute}:00Z")
         for minute, (result, author) in enumerate(zip(results, authors, strict=False))
     ]
     task = Task(id=1, updated_at=0, annotations=annotations, predictions=[{"result": list(predicted)}])
-    return read_answers([task], LABELS, (400, 300))
+    return read_answers([task], labels, (400, 300))
 
 
 @pytest.mark.parametrize(
@@ -87,6 +88,23 @@ def test_unknown_labels_and_impossible_boxes_are_left_out():
     [review], remarks = read([verdict(LATE), box("Weed"), *impossible, box(LATE, -10, 90, 20, 20)])
     assert [each.xyxy for each in review.boxes] == [(0, 270, 40, 300)]
     assert remarks == ["a@example.org used a box label that is not ours: Weed"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "label"),
+    [
+        ("Tomato: late blight", LATE),
+        ("Maize (corn): common rust", RUST),
+        ("Sweet potato: healthy", "sweet_potato-healthy"),
+        ("tomato-late blight", "tomato-late blight"),
+        ("Tomato-late_blight", "Tomato-late_blight"),
+    ],
+)
+def test_the_names_that_label_studio_has_stored_keep_their_meaning(stored, label):
+    """If a change of wording fails this, the form must keep the old words: annotations hold them."""
+    labels = [*LABELS, "sweet_potato-healthy", "tomato-late blight", "Tomato-late_blight"]
+    [review] = read([part("verdict", "choices", {"choices": [stored]})], labels=labels).reviews
+    assert (name_in_form(label), review.label) == (stored, label)
 
 
 def test_an_annotator_has_one_voice():

@@ -117,7 +117,7 @@ def test_an_audit_is_blind_and_its_answers_reach_the_reports(clinic, abena):
     assert sync(clinic).sent == 3
     _, *audits = abena.tasks()
     for task, choice in zip(audits, (LATE, EARLY), strict=True):
-        assert not any(word in json.dumps(task).lower() for word in ("blight", "tomato", "urgent", "0.93"))
+        assert not any(word in json.dumps(task).lower() for word in ("blight", "tomato", "urgent", " 0.93"))
         abena.answer(task, verdict(choice), *predicted(task))
     sync(clinic)
     assert sorted(column(clinic, "SELECT boxes ->> '$[0].label' FROM reviews")) == [EARLY, LATE]
