@@ -14,8 +14,8 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.data import DATA
 from engine.labels import crop_of
-from leafclinic.commands.engine_options import Data
 
 MOST_SECONDS = 600
 LEAST_NAMED = 0.9
@@ -23,7 +23,6 @@ MOST_POINTS_LOST = 2
 
 
 def main(
-    data: Data = Path(__file__).parents[2] / "shared" / "data",
     split: Annotated[str, typer.Option(help="Of plantdoc. Tune on val; report on test.")] = "test",
     weights: Annotated[Path | None, typer.Option(help="Start from this model instead.")] = None,
 ) -> None:
@@ -37,16 +36,16 @@ def main(
             ).stdout
 
         def map50() -> float:
-            report = json.loads(leafclinic("evaluate", data / "plantdoc" / split, "--json"))
+            report = json.loads(leafclinic("evaluate", DATA / "plantdoc" / split, "--json"))
             return 100 * report["figures"]["mAP50"]
 
         if weights:
             leafclinic("models", "activate", leafclinic("models", "import", weights).split()[-1])
         before, start = map50(), time.perf_counter()
-        leafclinic("datasets", "add", data / "out-of-scope" / "val" / "bean")
+        leafclinic("datasets", "add", DATA / "out-of-scope" / "val" / "bean")
         print(leafclinic("retrain"))
         seconds, after = time.perf_counter() - start, map50()
-        lines = leafclinic("diagnose", data / "out-of-scope" / "test" / "bean", "--json").splitlines()
+        lines = leafclinic("diagnose", DATA / "out-of-scope" / "test" / "bean", "--json").splitlines()
 
     answers = [json.loads(line) for line in lines]
     named = [answer for answer in answers if crop_of(answer["label"] or "") == "bean"]

@@ -2,8 +2,7 @@
 
 from clinic.accounts.sign_in import PasswordCheck
 from clinic.queue import PhotoQueue
-from clinic.record.home import Record
-from engine.advice import AdviceLibrary
+from clinic.record.home import Record, read_advice
 from engine.diagnosis import Diagnoser
 from engine.labels import crop_of, is_named
 
@@ -12,7 +11,7 @@ class Clinic:
     def __init__(self, record: Record, engine: Diagnoser) -> None:
         self.record = record
         self.engine = engine
-        self.advice = AdviceLibrary(record.settings.home / "advice")
+        self.advice = read_advice(record.settings)
         self.passwords = PasswordCheck(record)
         self.queue = PhotoQueue(record.settings.workers, record.settings.queue_limit)
 

@@ -60,9 +60,11 @@ class ActiveEngine:
     def _follow(self, state: State) -> None:
         if state != self._state:
             self._state = state  # first, so that a file that fails is not loaded again for every photo
-            if state.active != self._name:
-                self._load(state.active)
-            self._set_threshold(state.threshold)
+            try:
+                if state.active != self._name:
+                    self._load(state.active)
+            finally:
+                self._set_threshold(state.threshold)
 
     def _load(self, name: str) -> None:
         from engine.pipeline import Engine  # here, so that the pages can be imported without torch

@@ -9,6 +9,7 @@ from clinic.accounts.roles import Permission, User
 from clinic.models.store import MAX_FILE_BYTES, MAX_THRESHOLD, MIN_THRESHOLD, SHIPPED_NAME, ModelStore
 from clinic.settings import Settings
 from engine.errors import InputError
+from engine.files import writing_whole
 
 if TYPE_CHECKING:
     from engine.weights.model import Header
@@ -78,7 +79,7 @@ class Catalogue:
         from engine.weights.model import read_header
 
         with self.store.scratch_file() as copy:
-            with copy.open("wb") as out:
+            with writing_whole(copy) as out:
                 while chunk := file.read(_CHUNK):
                     out.write(chunk)
                     if out.tell() > MAX_FILE_BYTES:

@@ -15,10 +15,12 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from clinic.accounts.roles import Permission, User
+from clinic.crashes import report_crash
 from clinic.errors import BusyError
 from clinic.models.store import ModelStore
 from clinic.settings import Settings
 from engine.errors import InputError
+from engine.files import write_whole
 
 _REPORT_SECONDS = 0.5
 _LOCK_SECONDS = 1  # longer than a reader of the status holds it
@@ -103,8 +105,10 @@ class Job:
             self._write(running=False, failed=True, message=str(error))
             raise
         except Exception as error:
-            self._write(running=False, failed=True, message=f"the retraining failed ({type(error).__name__})")
-            raise
+            report_crash(error)
+            message = f"the retraining failed ({type(error).__name__}); its log says where"
+            self._write(running=False, failed=True, message=message)
+            raise InputError(message) from None
         finally:
             lock.release()
 
@@ -125,9 +129,8 @@ class Job:
 
     def _write(self, **changes: object) -> None:
         self._status, self._reported = self._status.model_copy(update=changes), time.monotonic()
-        with self._store.scratch_file() as unfinished:
-            unfinished.write_text(self._status.model_dump_json(), "utf-8")
-            unfinished.replace(self._status_file)
+        with self._store.writing():
+            write_whole(self._status_file, self._status.model_dump_json().encode())
 
 
 def _already_running() -> BusyError:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from clinic.models.catalogue import Catalogue
 from clinic.models.store import ModelStore
 from engine.datasets.samples import Sample
+from engine.files import write_whole
 from engine.retraining.imprints import photo_key
 from engine.retraining.run import Report, Retraining
 from engine.weights.card import Comparison, Outcome
@@ -63,7 +64,6 @@ def _corrected_here(store: ModelStore, corrections: Sequence[Sample]) -> set[str
     file = store.folder / "corrections.txt"
     keys = set(file.read_text("ascii").split()) if file.exists() else set()
     keys |= {photo_key(sample.path) for sample in corrections}
-    with store.scratch_file() as unfinished:
-        unfinished.write_text("\n".join(sorted(keys)), "ascii")
-        unfinished.replace(file)
+    with store.writing():
+        write_whole(file, "\n".join(sorted(keys)).encode())
     return keys

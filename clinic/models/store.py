@@ -13,6 +13,7 @@ from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError
 
 from clinic.errors import NotFoundError, StorageError
+from engine.files import write_whole
 from engine.weights.shipped import SHIPPED
 
 # By name and not by version, so that an upgrade brings its new weights to those who use the shipped ones.
@@ -74,16 +75,15 @@ class ModelStore:
         with self.writing(), FileLock(self.folder / ".state.lock"):
             state = self.state()
             yield state
-            with self.scratch_file() as unfinished:
-                unfinished.write_text(state.model_dump_json(), "utf-8")
-                _replace_durably(unfinished, self._state_file)
+            write_whole(self._state_file, state.model_dump_json().encode())
 
     def keep(self, file: Path, version: str) -> None:
         """Move a finished scratch file into the list."""
-        _replace_durably(file, self.folder / f"{version}{_SUFFIX}")
+        file.replace(self.folder / f"{version}{_SUFFIX}")
 
     @contextmanager
     def scratch_file(self) -> Iterator[Path]:
+        """For weights whose version is not known yet."""
         path = self.folder / f".{uuid.uuid4().hex}.partial"
         with self.writing():
             try:
@@ -92,8 +92,8 @@ class ModelStore:
                 path.unlink(missing_ok=True)
 
     def discard_abandoned(self) -> None:
-        """The scratch files of processes that were killed."""
-        for path in self.folder.glob(".*.partial"):
+        """The unfinished files of processes that were killed."""
+        for path in self.folder.glob("*.partial"):
             with suppress(FileNotFoundError):
                 if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
                     path.unlink()
@@ -110,10 +110,3 @@ class ModelStore:
 
 def _is_version(name: str) -> bool:
     return bool(re.fullmatch("[0-9a-f]{12}", name))
-
-
-def _replace_durably(finished: Path, target: Path) -> None:
-    """A power cut must leave the old file or the new one, not an empty one."""
-    with finished.open("r+b") as file:
-        os.fsync(file.fileno())
-    finished.replace(target)

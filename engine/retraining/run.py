@@ -54,7 +54,7 @@ class Retraining:
                 self.unreadable.append(f"{sample.path.name}: {error.strerror}")
         plants = {key: sample for key, sample in by_key.items() if sample.label != NOT_A_PLANT}
         uses, imprints = select(plants, self._memory, {*withdrawn, *by_key})
-        if not uses:
+        if not uses and len(imprints) == len(self._memory.imprints):
             raise InputError("there is nothing new to learn from: add a dataset, or have photos reviewed")
         if len({*self._origin.labels, *(label for s in uses for label in s.labels)}) > MAX_LABELS:
             raise InputError(f"a model can have at most {MAX_LABELS} labels; remove a dataset")
@@ -67,7 +67,7 @@ class Retraining:
                 imprints += examine(reader, sample, use, own=True)[1]
             except (InputError, OSError) as error:
                 self.unreadable.append(str(error).replace(str(sample.path), sample.path.name))
-        if len(imprints) == kept:
+        if uses and len(imprints) == kept:
             raise InputError(f"none of the photos can be read; the first: {self.unreadable[0]}")
         return imprints
 

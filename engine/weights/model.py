@@ -17,6 +17,7 @@ from torch.nn import functional as F
 
 from engine.corn.cascade import CornCascade
 from engine.errors import InputError
+from engine.files import write_whole
 from engine.pmjdm.model import PMJDM
 from engine.settings import Settings
 from engine.verdict.familiarity import References
@@ -80,9 +81,7 @@ def save_model(model: Model, path: Path) -> str:
     packed, description, card = _pack(tensors), model.metadata.model_dump_json(), model.card.model_dump_json()
     checksum = _checksum(packed, description + card)
     header = _StoredHeader(format=FORMAT, model=description, card=card, checksum=checksum)
-    unfinished = path.with_suffix(".partial")
-    unfinished.write_bytes(save(packed, {_HEADER_KEY: json.dumps(header.model_dump())}))
-    unfinished.replace(path)
+    write_whole(path, save(packed, {_HEADER_KEY: json.dumps(header.model_dump())}))
     return checksum[:12]
 
 

@@ -52,7 +52,7 @@ def diagnose(
 
 def _in_words(result: "Diagnosis") -> str:
     from engine.diagnosis import Status
-    from engine.labels import crop_of, display_name
+    from engine.labels import crop_name, crop_of, display_name
 
     def named(label: str, probability: float) -> str:
         return f"{display_name(label)} ({probability:.0%})"
@@ -61,7 +61,7 @@ def _in_words(result: "Diagnosis") -> str:
     if result.label and result.status == Status.DIAGNOSED:
         lines.append(named(result.label, result.confidence))
     elif result.label and result.status == Status.CROP_ONLY:
-        lines.append(crop_of(result.label).capitalize())
+        lines.append(crop_name(crop_of(result.label)))
     if result.reason:
         lines.append(result.reason.explanation)
     if result.status == Status.UNCERTAIN:

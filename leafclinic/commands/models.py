@@ -1,12 +1,12 @@
 """`leafclinic models`. A running server follows what is changed here."""
 
-import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from engine.errors import InputError
+from engine.files import write_whole
 
 if TYPE_CHECKING:
     from clinic.models.catalogue import Catalogue, Listing
@@ -51,7 +51,7 @@ def export(name: Name, file: Annotated[Path, typer.Argument(help="A new file, or
     if file.exists():
         raise InputError(f"{file} exists already")
     try:
-        shutil.copyfile(source, file)
+        write_whole(file, source.read_bytes())
     except OSError as error:
         raise InputError(f"{file} cannot be written: {error.strerror}") from None
     typer.echo(f"Wrote {file}.")

@@ -120,6 +120,7 @@ def test_deleted_corrections_are_unlearnt_but_removed_datasets_only_when_asked(c
     assert learnt(retrain(catalogue, old, wrong)) == 4
     assert learnt(retrain(catalogue, new)) == 3
     assert learnt(retrain(catalogue, new, afresh=True)) == 1
+    assert learnt(retrain(catalogue, afresh=True)) == 0
 
 
 def test_an_admin_s_choice_during_a_retraining_stands(catalogue, tmp_path):
@@ -141,6 +142,8 @@ def test_a_damaged_model_never_takes_over(run, catalogue, tmp_path, caplog):
     catalogue.store.path(version).write_bytes(b"rot")
     assert engine.version == first
     assert f"Still using model {first}" in caplog.text
+    catalogue.set_threshold(0.99)
+    assert engine.current().model.metadata.calibration.min_confidence == 0.99
     with pytest.raises(InputError, match="models activate shipped"):
         ActiveEngine(catalogue.store)
     assert "its file is damaged" in run("models", "list").stdout
@@ -179,6 +182,15 @@ def test_one_retraining_at_a_time_and_it_can_be_stopped(settings):
     assert (onlooker.status().running, onlooker.status().failed) == (False, True)
     with onlooker.running():
         onlooker.report("Reading", 0, 8)
+
+
+def test_a_crash_is_reported_without_its_message(settings, caplog):
+    job, position = Job(settings, LOCAL_USER), str(6.71234)
+    with pytest.raises(InputError, match=r"failed \(ValueError\)"), job.running():
+        raise ValueError(position)
+    assert job.status().failed
+    assert "ValueError" in caplog.text
+    assert position not in caplog.text + job.status().message
 
 
 @pytest.mark.parametrize("kind", [Catalogue, Job])
