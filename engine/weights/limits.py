@@ -35,5 +35,9 @@ def check_limits(metadata: Metadata) -> None:
     ):
         if not 1 <= value <= most:
             raise InputError(f"its {name} is {value}, and must be from 1 to {most}")
+    for label in metadata.labels:
+        # Labels go into Label Studio's form for good, which is XML and reads $ as the start of a variable.
+        if not label.isprintable() or "$" in label:
+            raise InputError(f"its label {label!r} holds a control character or a $")
     if not all(map(math.isfinite, metadata.calibration.model_dump().values())):
         raise InputError("its thresholds are not all numbers")

@@ -88,6 +88,8 @@ def rewritten(weights, path, settings=None, tensors=None):
         ({"detector": {"proposals": -1}}, "proposals"),
         ({"corn": {"gate_depth": 10**9}}, "gate depth"),
         ({"label_counts": {f"crop{n}-rust": 20 for n in range(300)}}, "number of labels"),
+        ({"label_counts": {"bean-\x1b[2J": 20}}, "control character"),
+        ({"label_counts": {"$bean-rust": 20}}, "control character or a"),
         ({"calibration": {"min_confidence": float("nan")}}, "not all numbers"),
     ],
 )
