@@ -1,14 +1,18 @@
 // Sends a chosen zip, and follows an import that runs on the server.
 import { onFilesPicked, say } from "./dom.js";
+import { follow } from "./follow.js";
 import { send } from "./send.js";
-
-const POLL_MS = 700;
 
 export function datasets(page, { show, signal }) {
   const redraw = () => signal.aborted || show("/datasets", { replace: true });
   const [form, working] = [".adding", ".working"].map((name) => page.querySelector(name));
   if (form) offerUpload(form, Number(page.dataset.mostBytes), redraw);
-  if (working) follow(working, signal, redraw);
+  if (working) follow("/datasets/progress", signal, (step) => showStep(working, step), redraw);
+}
+
+function showStep(card, { doing, done, total }) {
+  if (doing) report(card, doing, done, total);
+  return Boolean(doing);
 }
 
 function report(card, doing, done, total) {
@@ -53,14 +57,4 @@ function offerUpload(form, mostBytes, redraw) {
     form.querySelector("progress").hidden = true;
     form.querySelector("[role=status]").textContent = "";
   });
-}
-
-async function follow(card, signal, redraw) {
-  while (!signal.aborted) {
-    // No answer: the link may come back, and the import has gone on meanwhile.
-    const step = await fetch("/datasets/progress").then((answer) => answer.json()).catch(() => null);
-    if (step?.doing) report(card, step.doing, step.done, step.total);
-    else if (step && (await redraw())) return;
-    await new Promise((resume) => setTimeout(resume, POLL_MS));
-  }
 }

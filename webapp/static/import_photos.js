@@ -74,11 +74,12 @@ export function importPhotos(page) {
 
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    const submit = form.querySelector(".primary");
-    submit.disabled = true;
+    // The pickers too: another choice would take the place of the photos on their way.
+    const controls = form.querySelectorAll(".primary, .pickers input");
+    for (const control of controls) control.disabled = true;
     say(problem, "");
     await run().catch((error) => say(problem, error.message + (error.canRetry ? " Tap Import to go on." : "")));
-    submit.disabled = false;
+    for (const control of controls) control.disabled = false;
     bar.hidden = true;
   });
 }

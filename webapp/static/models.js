@@ -1,12 +1,11 @@
 // The Models page: follows a running retraining, and sends a model's file.
 import { onFilesPicked, say } from "./dom.js";
+import { follow } from "./follow.js";
 import { formOf, send } from "./send.js";
-
-const POLL_MS = 1000;
 
 export function models(root, { show, signal }) {
   const redraw = () => signal.aborted || show("/models", { replace: true });
-  if (root.querySelector("progress.job")) followJob(root, signal).then(redraw);
+  if (root.querySelector("progress.job")) follow("/models/retraining", signal, (job) => showStep(root, job), redraw);
 
   for (const form of root.querySelectorAll("[data-action=remove]")) {
     form.addEventListener("submit", (event) => confirm("Delete this model for good?") || event.preventDefault());
@@ -28,17 +27,11 @@ export function models(root, { show, signal }) {
   });
 }
 
-async function followJob(root, signal) {
-  while (!signal.aborted) {
-    const job = await fetch("/models/retraining", { signal, cache: "no-store" })
-      .then((answer) => answer.json())
-      .catch(() => undefined);
-    if (job?.running) {
-      root.querySelector(".stage").textContent = job.total > 1 ? `${job.stage}: ${job.done} of ${job.total}` : job.stage;
-      fill(root.querySelector("progress.job"), job.done / job.total);
-    } else if (job !== undefined) return;
-    await new Promise((resume) => setTimeout(resume, POLL_MS));
-  }
+function showStep(root, job) {
+  if (!job?.running) return false;
+  root.querySelector(".stage").textContent = job.total > 1 ? `${job.stage}: ${job.done} of ${job.total}` : job.stage;
+  fill(root.querySelector("progress.job"), job.done / job.total);
+  return true;
 }
 
 // A bar that would stand still, empty or full, runs to and fro instead.
