@@ -111,6 +111,7 @@ def test_an_invited_annotator_corrects_a_box_and_the_officer_sees_it(clinic, abe
 
         # The new model's tasks show their boxes too, and the form has its new label.
         await_task(editor, "Notes: <b>Wilting</b>")
+        editor.keyboard.type("1a")  # stray keys choose nothing
         editor.get_by_role("button", name="Submit current annotation").click()
         expect(editor.get_by_text("Choose your verdict first")).to_be_visible()
         editor.get_by_role("button", name="OK", exact=True).click()
