@@ -2,6 +2,8 @@
 
 import os
 import signal
+import time
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -27,6 +29,20 @@ def clinic(record, tiny_run):
     return Clinic(record, ActiveEngine(catalogue.store))
 
 
+@contextmanager
+def paused_at_work(job):
+    """Gives the process, which could otherwise finish before a slow browser has looked."""
+    deadline = time.monotonic() + RETRAINING_MS / 1000
+    while (status := job.status()).stage == "Starting":
+        assert time.monotonic() < deadline, status
+        time.sleep(0.02)
+    os.kill(status.process, signal.SIGSTOP)
+    try:
+        yield status.process
+    finally:
+        os.kill(status.process, signal.SIGCONT)
+
+
 def test_an_admin_teaches_a_crop_and_takes_it_back(phone, clinic, client, tmp_path):
     def diagnosis():
         return client.post("/api/v1/diagnose", files={"photo": unseen}).json()
@@ -47,9 +63,12 @@ def test_an_admin_teaches_a_crop_and_takes_it_back(phone, clinic, client, tmp_pa
     expect(phone.get_by_text("stopped before it finished")).to_be_visible()
 
     press("Retrain")
-    expect(phone.locator(".stage")).not_to_have_text("Starting", timeout=RETRAINING_MS)
-    assert os.getpriority(os.PRIO_PROCESS, job.status().process) > os.getpriority(os.PRIO_PROCESS, 0)
-    assert diagnosis()["model"]
+    expect(phone.get_by_role("progressbar", name="Retraining")).to_be_visible()
+    with paused_at_work(job) as process:
+        expect(phone.locator(".stage")).not_to_have_text("Starting")
+        # 19 is the lowest priority, at which these tests may be running themselves.
+        assert os.getpriority(os.PRIO_PROCESS, process) > min(os.getpriority(os.PRIO_PROCESS, 0), 18)
+        assert diagnosis()["model"] == first
     expect(phone.get_by_text("is now active")).to_be_visible(timeout=RETRAINING_MS)
     taught = diagnosis()
     assert (taught["label"], taught["model"] == first) == (BEAN, False)
