@@ -44,6 +44,7 @@ class DetectorTraining(Training):
     zooms: tuple[float, float] = (0.75, 1.3)
     pair_share: float = 0  # of the boxed photos: joined with one other into a mosaic
     quartet_share: float = 0  # joined with three others
+    start_share: float = Field(default=0, ge=0, le=1)  # of the starting weights, averaged into the result
     validate_every: PositiveInt = 1
 
 

@@ -112,6 +112,11 @@ class TrainingRun:
         self._fit(
             DetectorStage(network.to(self.device), training, self._mix(self.train, training), self.validation)
         )
+        if self._start:
+            start = self._start.detector.state_dict()
+            for name, tensor in network.state_dict().items():
+                if tensor.is_floating_point():
+                    tensor.lerp_(start[name].to(self.device), training.start_share)
         return network
 
     def train_cascade(self) -> CornCascade | None:

@@ -87,6 +87,11 @@ def test_a_second_round_starts_from_the_first_and_learns_from_mosaics(recipe, da
     before, after = (network.backbone.stages[3].blocks[0] for network in (start.detector, trained))
     assert torch.equal(before.conv_dw.weight, after.conv_dw.weight)
     assert not torch.equal(before.norm.weight, after.norm.weight)
+    halfway = recipe.detector_training.model_copy(update={"start_share": 0.5})
+    recipe = recipe.model_copy(update={"detector_training": halfway})
+    averaged = TrainingRun(recipe, data, tmp_path, "cpu", QUIET, start).train_detector()
+    middle = (before.norm.weight + after.norm.weight) / 2
+    assert torch.allclose(averaged.backbone.stages[3].blocks[0].norm.weight, middle, rtol=0, atol=2e-7)
     with pytest.raises(InputError, match="other labels or networks"):
         TrainingRun(recipe, data, tmp_path, "cpu", QUIET, load_model(SHIPPED))
 
