@@ -11,7 +11,7 @@ import typer
 def backup(
     destination: Annotated[Path, typer.Argument(help="A folder for a dated file, or a new FILE.tar.gz.")],
 ) -> None:
-    """Back up the record, photos, models, datasets, advice and settings. The server may keep running."""
+    """Back up the home folder to one file. The server may keep running."""
     from clinic.settings import load_settings
     from clinic.upkeep.backup import back_up
     from clinic.upkeep.existing import open_existing
@@ -31,7 +31,7 @@ def backup(
 
 
 def restore(file: Annotated[Path, typer.Argument(help="A file that `leafclinic backup` wrote.")]) -> None:
-    """Restore a backup into the home folder, which must be new or empty."""
+    """Restore a backup. The home folder must be new or empty."""
     from clinic.settings import load_settings
     from clinic.upkeep.restore import restore_backup
 

@@ -15,7 +15,7 @@ def doctor(
     ] = False,
     device: Device = "auto",
 ) -> None:
-    """Check the device, weights, record, photos, Label Studio and disk. A fault gives exit status 1."""
+    """Check the device, model, record, Label Studio and disk. A fault gives exit status 1."""
     from annotation.health import check_label_studio
     from clinic.settings import load_settings
     from clinic.upkeep import checks

@@ -40,7 +40,7 @@ def scorecard(
     weights: Weights = None,
     device: Device = "auto",
 ) -> None:
-    """Hold a model to the accuracy and trust targets of the model card."""
+    """Score a model against the model card's targets."""
     from engine.evaluation import tables
     from engine.evaluation.scorecard import FIELD_SETS, Scorecard
 

@@ -27,7 +27,7 @@ def start(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8080,
     public_url: PublicUrl = None,
 ) -> None:
-    """Install, start and connect Label Studio, where annotators review photos. It runs until Ctrl+C."""
+    """Install, start and connect Label Studio. Annotators review photos there. It runs until Ctrl+C."""
     if context.invoked_subcommand:
         return
     from annotation.studio import local_server

@@ -36,7 +36,9 @@ def rollback() -> None:
 
 
 @app.command("import")
-def import_model(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+def import_model(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="From `models export`.")],
+) -> None:
     """Check a weights file and add it to the list, without activating it."""
     with file.open("rb") as opened:
         name = _catalogue().add(opened, str(file))

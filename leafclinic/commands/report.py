@@ -25,7 +25,7 @@ def report(
         bool, typer.Option("--personal", help="Add farms, contacts, notes and exact positions to a CSV.")
     ] = False,
 ) -> None:
-    """Write the disease report as one HTML file, or its visits as CSV."""
+    """Write the report as one HTML file, or its visits as CSV."""
     from clinic.accounts.roles import LOCAL_USER
     from clinic.record.home import read_advice
     from reports.desk import Format, ReportDesk
