@@ -21,6 +21,8 @@ def counted(count: int, noun: str) -> str:
 def duration(hours: float | None) -> str:
     if hours is None:
         return "no data"
+    if hours < 1:
+        return f"{hours * 60:.0f} min"
     return f"{hours:.1f} hours" if hours < 48 else f"{hours / 24:.1f} days"
 
 

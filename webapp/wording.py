@@ -1,6 +1,7 @@
 """How verdicts, labels and numbers are put to people."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -96,6 +97,10 @@ def box_name(clinic: Clinic, label: str, verdict: Verdict) -> str:
     if crop_of(label) not in clinic.engine.assessed_crops:
         return crop_name(crop_of(label)) + ("" if verdict.crop == crop_of(label) else "?")
     return condition_name(label) + ("" if verdict.label == label else "?")
+
+
+def crop_list(crops: Iterable[str]) -> str:
+    return ", ".join(sorted(map(crop_name, crops)))
 
 
 def condition_name(label: str) -> str:
