@@ -75,10 +75,12 @@ def test_a_decision_covers_only_the_photos_that_can_show_it(clinic, record):
     visit = visit_of(clinic, LOCAL_USER, "early", "unsure", "healthy", "wall", "blurred", "late")
     review(record, visit, found(HEALTHY), photo=5)
     decide(clinic, LOCAL_USER, visit.id, Outcome.LABEL, LATE)
-    add_photos(clinic, LOCAL_USER, visit.id, [upload(photo("unsure"))])
+    add_photos(clinic, LOCAL_USER, visit.id, [upload(photo("late"))])
     samples = corrected_samples(record)
     expected = {visit.photos[place].sha256: label for place, label in ((0, LATE), (1, LATE), (5, HEALTHY))}
     assert {sample.path.name: sample.label for sample in samples} == expected
+    add_photos(clinic, LOCAL_USER, visit.id, [upload(photo("unsure"))])
+    assert corrected_samples(record) == [], "a photo that differs puts the visit in doubt again"
     assert len({sample.group for sample in samples}) == 1
     delete_visit(record, LOCAL_USER, visit.id)
     assert settled(record) == []
