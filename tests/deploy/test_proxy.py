@@ -60,7 +60,7 @@ def test_an_officer_signs_in_and_records_a_visit_with_its_location(proxy, record
     ):
         page.goto("/")
         sign_in(page, "ama")
-        page.get_by_text("Crop, farm and more").click()
+        page.get_by_text("Crop, farm and more optional").click()
         [cookie] = page.context.cookies()
         assert (cookie["name"], cookie["secure"], cookie["httpOnly"]) == (SESSION_COOKIE, True, True)
         page.get_by_role("button", name="Use my location").click()

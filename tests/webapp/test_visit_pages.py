@@ -122,7 +122,7 @@ def test_a_bad_file_is_named_and_the_rest_stays_in_the_form(phone, clinic):
 def test_a_dropped_connection_loses_nothing(phone, clinic):
     phone.goto("/")
     pick(phone, photo("late"))
-    phone.get_by_text("Crop, farm and more").click()
+    phone.get_by_text("Crop, farm and more optional").click()
     phone.get_by_label("Farm", exact=True).fill("Mensah")
     phone.route("**/api/v1/visits", lambda route: route.abort())
     phone.get_by_role("button", name="Diagnose").click()
@@ -156,7 +156,7 @@ def test_carried_values_show_and_typed_markup_stays_text(phone, clinic):
     phone.get_by_role("button", name="Same farm as last visit").click()
     expect(phone.locator(".chip.carried")).to_have_count(3)
     phone.get_by_role("button", name="Clear district").click()
-    phone.get_by_text("Crop, farm and more").click()
+    phone.get_by_text("Crop, farm and more optional").click()
     phone.get_by_label("Notes").fill(MARKUP)
     phone.get_by_role("button", name="Use my location").click()
     expect(phone.get_by_label("Longitude", exact=True)).to_have_value("0.470000")
