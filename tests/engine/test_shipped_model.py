@@ -41,6 +41,7 @@ def test_the_weights_are_small_and_made_by_the_shipped_recipe(engine):
     assert (metadata.detector, metadata.corn) == (recipe.detector, recipe.corn)
     assert metadata.credits.keys() == recipe.sources.keys()
     assert engine.assessed_crops == ["apple", "corn", "grape", "pepper", "potato", "tomato"]
+    assert engine.model.memory, "retraining needs the features of the training photos"
     assert all(map(leafclinic.AdviceLibrary().get, engine.labels))
 
 
@@ -64,8 +65,8 @@ def test_a_picture_of_nothing_is_never_diagnosed(name, crop):
 
 def test_boxes_and_labels_on_field_photos(plantdoc):
     figures = report(plantdoc).figures
-    assert figures["mAP50"] > 0.655
-    assert figures["mAP50-95"] > 0.43
+    assert figures["mAP50"] > 0.675
+    assert figures["mAP50-95"] > 0.46
     assert figures["accuracy"] > 0.75
     assert figures["accuracy when diagnosed"] > 0.9
 
