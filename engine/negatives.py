@@ -12,13 +12,19 @@ _MIN_PURPLE_SHARE = 0.06
 _PURPLE_TO_GREEN = 5
 
 
-def as_positive(image: Pixels) -> tuple[Pixels, bool]:
-    """The image, inverted if it has foliage only in its negative; and whether it was."""
+def green_and_purple(image: Pixels) -> tuple[float, float]:
+    """The shares of the image that look like foliage, and like foliage in a negative."""
     step = max(1, max(image.shape) // 64)
     red, green, blue = image[::step, ::step].astype(np.int16).transpose(2, 0, 1)
     foliage = (green > blue + 8) & (green > red - 15) & (red < 200)
     purple = (blue > green + 16) & (red > green - 4) & (blue > red - 40) & (red > 55)
-    if purple.mean() < max(_MIN_PURPLE_SHARE, _PURPLE_TO_GREEN * foliage.mean()):
+    return float(foliage.mean()), float(purple.mean())
+
+
+def as_positive(image: Pixels) -> tuple[Pixels, bool]:
+    """The image, inverted if it has foliage only in its negative; and whether it was."""
+    green, purple = green_and_purple(image)
+    if purple < max(_MIN_PURPLE_SHARE, _PURPLE_TO_GREEN * green):
         return image, False
     positive = ~image
     # The export's inversion wraps round, leaving 0 at 0: deep shade comes back as pure blue.

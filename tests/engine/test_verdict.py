@@ -162,6 +162,12 @@ FAULTS = {
 }
 
 
+def test_a_purple_leaf_among_green_ones_is_not_judged():
+    image = np.full((300, 300, 3), (60, 140, 50), np.uint8)
+    cv2.circle(image, (150, 150), 60, (130, 70, 150), -1)
+    assert find_fault(image, np.float32([0.3, 0.3, 0.7, 0.7])) == Reason.ODD_COLOURS
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_photos_that_cannot_be_judged(fault):
     image = np.asarray(leaf_photo(HEALTHY, np.random.default_rng(0))[0])
