@@ -11,7 +11,6 @@ services:
     build: .
     init: true
     cap_drop: [ALL]
-    shm_size: 1gb # for the processes that load photos in training
     stop_grace_period: 20s
     environment:
       TZ: ${TIME_ZONE:?set it in .env}
