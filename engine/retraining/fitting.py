@@ -17,7 +17,7 @@ from engine.weights.memory import Imprint
 from engine.weights.metadata import MIN_PHOTOS_PER_LABEL, Metadata
 
 # Stiffnesses: each is the inverse of how many logits one photo can move its own answer by.
-_FIRM, _YIELDING, _FREE = 1.5, 0.3, 0.02
+_FIRM, _YIELDING, _FREE = 1.5, 0.3, 0.005
 _BIAS_INPUT = 0.5
 _PHOTO_WEIGHT = 1 / 3  # as in the verdict
 _STEPS = 150

@@ -13,6 +13,9 @@ _PLAINLY_ANOTHER_CROP = 0.15  # the named crop's probability
 _FIRM_OPINION = 0.8
 _CLEAR_LEAF = 0.35
 _SECOND_DISEASE = 0.75
+# For `crop_only`, as shares of what "healthy" is allowed and needs. An unknown crop that passes for a known
+# one, as bean does for soybean, looks familiar enough: doubt gives it away.
+_CROP_DOUBT, _CROP_FAMILIARITY = 0.5, 0.8
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,13 @@ def decide(model: Model, evidence: Evidence, crop: str | None, calibration: Cali
 def _doubt(model: Model, evidence: Evidence, belief: Floats, calibration: Calibration) -> Reason | None:
     best = int(belief.argmax())
     label, metadata = model.detector.labels[best], model.metadata
-    if model.references.familiarity(evidence.leaves.descriptor, best) < calibration.min_familiarity:
+    assessed = crop_of(label) in metadata.assessed_crops
+    least_familiarity = calibration.min_familiarity * (1 if assessed else _CROP_FAMILIARITY)
+    if model.references.familiarity(evidence.leaves.descriptor, best) < least_familiarity:
         return Reason.UNFAMILIAR
-    if crop_of(label) not in metadata.assessed_crops:
-        # The higher bar: an unknown crop easily passes for a known one, as bean does for soybean.
-        sure_of_crop = belief[labels_of(model, crop_of(label))].sum() >= calibration.min_healthy_confidence
+    if not assessed:
+        doubt = 1 - belief[labels_of(model, crop_of(label))].sum()
+        sure_of_crop = doubt <= _CROP_DOUBT * (1 - calibration.min_healthy_confidence)
         return Reason.HEALTH_NOT_ASSESSED if sure_of_crop else Reason.LOW_CONFIDENCE
     if not is_named(label):
         return Reason.UNNAMED_DAMAGE

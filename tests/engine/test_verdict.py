@@ -84,6 +84,11 @@ CASES = {
     "a poor photo": (seen({BLIGHT: 1}, fault=Reason.BLURRED), None, "uncertain", "blurred", BLIGHT),
     "no leaf": (seen({BLIGHT: 1}, familiarity=0.1, score=0.2), "tomato", "no_plant", "no_leaf", BLIGHT),
     "a close-up with no box": (seen({RUST: 1}, score=0.05), None, "diagnosed", None, RUST),
+    "too little for a crop": (seen({PEACH: 0.93, HEALTHY: 0.07}), None, "uncertain", "low_confidence", PEACH),
+    "familiar enough for a crop": (
+        *(seen({PEACH: 1}, familiarity=0.45), None),
+        *("crop_only", "health_not_assessed", PEACH),
+    ),
     "two leaves, two diseases": (
         *(seen({BLIGHT: 1}, {MOLD: 0.95, BLIGHT: 0.05}), None),
         *("uncertain", "several_diseases", BLIGHT),
