@@ -12,7 +12,7 @@ SIZE = 96, 64
 BOX = 12, 8, 48, 32
 UNIT_BOX = [0.125, 0.125, 0.5, 0.5]
 # What makes the stored pixels from the upright ones.
-_STORING = {
+STORED_AS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -33,7 +33,7 @@ def picture():
 
 
 def as_stored(image, orientation):
-    return image.transpose(_STORING[orientation]) if orientation in _STORING else image
+    return image.transpose(STORED_AS[orientation]) if orientation in STORED_AS else image
 
 
 def encoded(image=None, orientation=1, form="JPEG"):

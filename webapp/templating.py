@@ -3,9 +3,8 @@
 import hashlib
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from clinic.accounts.roles import LOCAL_USER, Permission
+from clinic.templates import templates_of
 from clinic.visits.details import GROWTH_STAGES
 from clinic.visits.intake import MAX_PHOTOS
 from clinic.visits.verdict import photo_verdict
@@ -20,13 +19,7 @@ def static_url(name: str) -> str:
     return f"/ui/{_STATIC_VERSION}/{name}"
 
 
-_templates = Environment(
-    loader=PackageLoader("webapp"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_templates = templates_of("webapp")
 _templates.filters.update(percent=wording.percent, day=wording.day, sentence=wording.sentence)
 _templates.globals.update(
     static_url=static_url,

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 
 from defusedxml.ElementTree import fromstring, tostring
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from clinic.templates import templates_of
 from clinic.visits.findings import Outcome
 from engine.labels import display_name, is_healthy
 
@@ -20,13 +20,7 @@ OUTCOMES = {
     "Unusable photo": Outcome.UNUSABLE,
 }
 
-_templates = Environment(
-    loader=PackageLoader("annotation.tasks"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_templates = templates_of("annotation.tasks")
 
 
 def name_in_form(label: str) -> str:

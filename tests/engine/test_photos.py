@@ -13,6 +13,7 @@ from PIL import ExifTags, Image
 
 from engine.negatives import as_positive
 from engine.photos import MAX_BYTES, PhotoError, find_photos, read_photo
+from tests.made_up_sets import STORED_AS
 
 GREEN, RED = (40, 160, 40), (220, 30, 30)
 
@@ -50,17 +51,6 @@ def test_formats_and_modes_read_alike_under_any_name(kind, mode, tmp_path):
     path = tmp_path / "LEAF.Dat"
     path.write_bytes(saved(marked().convert(mode, palette=Image.Palette.ADAPTIVE), kind))
     assert_upright(read_photo(path))
-
-
-STORED_AS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_90,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_270,
-}
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "HEIF"])
