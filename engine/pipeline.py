@@ -6,10 +6,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from engine.devices import pick_device
 from engine.diagnosis import DEFAULT_MIN_SCORE, Box, Candidate, CornStages, Diagnosis, PlantMap, Status
-from engine.labels import is_healthy, normalise_crop
+from engine.labels import CORN, is_healthy, normalise_crop
 from engine.photos import Photo, read_photo
 from engine.pixels import Floats
 from engine.runtime import move_to
@@ -73,6 +74,10 @@ class Engine:
             crops = tuple(self.model.detector.crops)
             result.plant_map = PlantMap(crops, evidence.leaves.plant_map(verdict.belief))
         return result
+
+    def try_out(self) -> None:
+        """Raises if any network fails to run. Naming corn brings in the cascade."""
+        self.diagnose(Photo("trial", Image.new("RGB", (256, 256), "green"), 256, 256), CORN)
 
     def _boxes(self, photo: Photo, evidence: Evidence, verdict: Verdict, min_score: float) -> list[Box]:
         """For people, one label per leaf. Below the default score, runner-up labels too, as mAP needs."""

@@ -115,16 +115,12 @@ def parse_threshold(typed: str) -> float | None:
 
 def _try_out(path: Path, name: str) -> str:
     """Diagnose with it, which also compiles it, so that a running server has little to wait for."""
-    from PIL import Image
-
-    from engine.labels import CORN
-    from engine.photos import Photo
     from engine.pipeline import Engine
     from engine.weights.model import load_model
 
     model = load_model(path, name)
     try:
-        Engine(model).diagnose(Photo("trial", Image.new("RGB", (256, 256), "green"), 256, 256), CORN)
+        Engine(model).try_out()
     except (ArithmeticError, LookupError, RuntimeError, ValueError) as error:
         raise InputError(f"{name} loads, but fails to diagnose ({type(error).__name__})") from None
     return model.version

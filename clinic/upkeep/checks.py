@@ -1,12 +1,10 @@
 """What `leafclinic doctor` checks. Each returns a sentence, or raises InputError with the fault."""
 
-import io
 import shutil
 import tempfile
 from pathlib import Path
 
 import torch
-from PIL import Image
 
 from clinic.datasets.library import dataset_samples
 from clinic.models.store import ModelStore
@@ -15,7 +13,6 @@ from clinic.settings import Settings
 from clinic.upkeep.photo_check import spare_files, visits_with_lost_photos
 from engine.devices import pick_device
 from engine.errors import InputError
-from engine.photos import read_photo
 from engine.pipeline import Engine
 
 MIN_FREE_BYTES = 10**9
@@ -31,9 +28,8 @@ def check_device(device: str) -> str:
 
 def check_weights(settings: Settings, device: str) -> str:
     """Loading compares the file with its checksum, and a blank photo shows that the networks run."""
-    engine, blank = Engine.load(ModelStore(settings.home).active_path, device), io.BytesIO()
-    Image.new("RGB", (416, 416), "green").save(blank, "JPEG")
-    engine.diagnose(read_photo(blank.getvalue()))
+    engine = Engine.load(ModelStore(settings.home).active_path, device)
+    engine.try_out()
     return f"Model {engine.version} is whole and runs. It assesses {', '.join(engine.assessed_crops)}."
 
 
