@@ -3,11 +3,13 @@
 import cv2
 import numpy as np
 from numpy.random import Generator
+from scipy.signal.windows import tukey
 
 from engine.pixels import Floats, Pixels, box_areas, resize
 
 _MIN_VISIBLE = 0.3
 _BLACK_LEVEL = 20
+_GRAFT_SIZES = (0.35, 0.8)  # of the host's sides
 _FLECKS = (5, 50)
 _FLECK_COLOURS = np.array([[225, 225, 130], [230, 230, 205], [190, 160, 95]])  # yellow, white, tan
 
@@ -50,10 +52,10 @@ def rotate(image: Pixels, degrees: float, random: Generator) -> Pixels:
     return np.asarray(cv2.warpAffine(image, matrix, (width, height), borderMode=cv2.BORDER_REFLECT))
 
 
-def change_camera(image: Pixels, random: Generator) -> Pixels:
+def change_camera(image: Pixels, cast: float, random: Generator) -> Pixels:
     """Other exposure, white balance, saturation, focus and compression. Hue stays: symptoms depend on it."""
     saturation, contrast = np.exp(random.uniform(-0.3, 0.3)), np.exp(random.uniform(-0.2, 0.2))
-    gains = np.exp(random.uniform(-0.25, 0.2) + random.uniform(-0.06, 0.06, 3))[:, None]
+    gains = np.exp(random.uniform(-0.25, 0.2) + random.uniform(-cast, cast, 3))[:, None]
     mixing = saturation * np.eye(3) + (1 - saturation) / 3
     matrix = gains * np.column_stack([contrast * mixing, np.full(3, 115 * (1 - contrast))])
     changed = cv2.transform(image, matrix)
@@ -102,3 +104,16 @@ def add_flecks(image: Pixels, random: Generator) -> Pixels:
     cover = cv2.GaussianBlur(flecks, (0, 0), random.uniform(0.6, 1.2)).clip(0, 1)
     colour = random.dirichlet([0.5] * len(_FLECK_COLOURS)) @ _FLECK_COLOURS
     return np.asarray(cv2.blendLinear(np.full_like(image, colour), image, cover, 1 - cover))
+
+
+def graft(image: Pixels, host: Pixels, random: Generator) -> Pixels:
+    """Shrink the image and fade it into the host, tinted towards the colour that it covers."""
+    size = np.round(random.uniform(*_GRAFT_SIZES) * np.array(host.shape[:2])).astype(int).clip(min=1)
+    top, left = np.round((host.shape[:2] - size) * random.beta(2, 2, 2)).astype(int)
+    grafted = host.copy()
+    covered, patch = grafted[top : top + size[0], left : left + size[1]], resize(image, *size[::-1])
+    gains = (np.median(covered, (0, 1)) + 20) / (np.median(patch, (0, 1)) + 20)
+    patch = cv2.transform(patch, np.diag(gains.clip(0.5, 2) ** random.random()))
+    cover = np.outer(*(tukey(side, 0.35) for side in size)).astype(np.float32)
+    covered[:] = cv2.blendLinear(patch, covered, cover, 1 - cover)
+    return grafted

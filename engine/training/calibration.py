@@ -17,7 +17,7 @@ from engine.weights.model import Model
 # Stricter than the product's targets (92% and 5%): thresholds picked on a small set flatter themselves.
 _MIN_PRECISION = 0.95
 _MIN_PRECISION_PER_SOURCE = 0.93  # or an easy source would hide a hard one's mistakes
-_MAX_UNKNOWN_DIAGNOSED = 0.03
+_MAX_UNKNOWN_DIAGNOSED = 0.01
 _LEAVES_LOST_AS_NO_PLANT = 0.005
 _WEIGHTS = ("sharpness", "corn_detector_weight", "corn_classifier_weight", "corn_gate_weight")
 

@@ -54,7 +54,9 @@ class CornStage(Stage):
     def losses(self, samples: Sequence[Sample], epoch: int, random: Generator) -> dict[str, Tensor]:
         chosen = [leaf_or_photo(*self.mixture.show(sample, random), random) for sample in samples]
         samples = [sample for sample, _ in chosen]
-        logits = self.network(self._batch([_augment(image, random) for _, image in chosen]))
+        images = self._batch([_augment(image, self.training.colour_cast, random) for _, image in chosen])
+        with torch.autocast("cpu", enabled=False):  # bfloat16 slows networks as thin as these
+            logits = self.network(images)
         logits = logits.float() + self._prior(samples).to(self._device)
         return {"loss": F.cross_entropy(logits, self._classes(samples), label_smoothing=_LABEL_SMOOTHING)}
 
@@ -126,9 +128,9 @@ class ClassifierStage(CornStage):
         return torch.stack([priors[sample.source] for sample in samples])
 
 
-def _augment(image: Pixels, random: Generator) -> Pixels:
+def _augment(image: Pixels, cast: float, random: Generator) -> Pixels:
     """The paper's rotation, shift and flip, with other views and cameras on top."""
     size = random.uniform(_SMALLEST_VIEW, 1.15, 2).clip(max=1)
     corner = (1 - size) * random.random(2)
     view = cut_out(rotate(image, _MAX_DEGREES, random), [*corner, *(corner + size)])
-    return change_camera(flip_and_turn(view, np.zeros((0, 4), np.float32), random)[0], random)
+    return change_camera(flip_and_turn(view, np.zeros((0, 4), np.float32), random)[0], cast, random)

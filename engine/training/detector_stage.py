@@ -98,7 +98,8 @@ class DetectorStage(Stage):
             self.network.labels.index(sample.label),
             self._priors[sample.source].to(self._device),
         )
-        return prepare(change_camera(image, random), self.network.config, side), target
+        image = change_camera(image, self.training.colour_cast, random)
+        return prepare(image, self.network.config, side), target
 
     def _scene(self, sample: Sample, image: Pixels, side: int, random: Generator) -> Scene:
         """One photo, or a mosaic. Few photos show two diseases, so mosaics have to teach that."""

@@ -1,5 +1,6 @@
 """Drawing an epoch from several sources without teaching the model to recognise the source."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from torch import Tensor
 from engine.datasets.samples import Sample, count_labels
 from engine.labels import OTHER_DAMAGE, crop_of, is_healthy
 from engine.pixels import Pixels, box_areas, cut_out
-from engine.training.augmentation import add_black_background, add_flecks, replace_black_background
+from engine.training.augmentation import add_black_background, add_flecks, graft, replace_black_background
 from engine.training.recipe import Source
 
 _SAME_CROP = 0.6
@@ -31,6 +32,10 @@ class Mixture:
         self._foliage = [
             s for s in samples if is_healthy(s.label) and not sources[s.source].black_backgrounds
         ]
+        self._hosts = defaultdict[str, list[list[Sample]]](list)  # by crop, then by source
+        for pool in self._by_source.values():
+            for label in filter(is_healthy, count_labels(pool)):
+                self._hosts[crop_of(label)].append([s for s in pool if label in s.labels])
         self._counts = {name: count_labels(pool) for name, pool in self._by_source.items()}
 
     def __len__(self) -> int:
@@ -63,6 +68,11 @@ class Mixture:
         )
         if can_fleck and random.random() < source.flecked_share:
             return replace(sample, label=damaged), add_flecks(image, random)
+        # Healthy photos are grafted too, or the seam would be a symptom.
+        hosts = self._hosts[crop_of(sample.label)]
+        if hosts and not sample.box_labels and random.random() < source.grafted_share:
+            pool = hosts[random.integers(len(hosts))]
+            image = graft(image, pool[random.integers(len(pool))].pixels(), random)
         return sample, image
 
     def _change_background(self, image: Pixels, random: Generator) -> Pixels:

@@ -20,6 +20,7 @@ class Source(Settings):
     field: bool = True  # photos as officers take them; thresholds are fitted on these
     black_backgrounds: bool = False
     flecked_share: float = 0  # of its healthy photos: given painted flecks, and shown as other damage
+    grafted_share: float = 0  # of its unboxed photos: shrunk, and set into a healthy photo of their crop
 
 
 class Training(Settings):
@@ -28,6 +29,7 @@ class Training(Settings):
     learning_rate: float = 1.5e-3
     weight_decay: float = 0.05
     average_decay: float = 0.995
+    colour_cast: float = 0.06  # how far the white balance strays, as the log of a channel's gain
     absent_label_margin: float = 2.0  # see Mixture.label_priors
 
 

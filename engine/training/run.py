@@ -175,4 +175,5 @@ class TrainingRun:
 
 
 def _networks(metadata: Metadata) -> tuple[object, ...]:
-    return metadata.labels, metadata.detector, metadata.corn
+    """The classifier pools its map, so its weights fit any input size."""
+    return metadata.labels, metadata.detector, metadata.corn.model_dump(exclude={"classifier_side"})
