@@ -15,7 +15,7 @@ _CLEAR_LEAF = 0.35
 _SECOND_DISEASE = 0.75
 # For `crop_only`, as shares of what "healthy" is allowed and needs. An unknown crop that passes for a known
 # one, as bean does for soybean, looks familiar enough: doubt gives it away.
-_CROP_DOUBT, _CROP_FAMILIARITY = 0.5, 0.8
+_CROP_DOUBT, _CROP_FAMILIARITY = 0.5, 0.75
 
 
 @dataclass(frozen=True)
