@@ -113,7 +113,7 @@ def graft(image: Pixels, host: Pixels, random: Generator) -> Pixels:
     grafted = host.copy()
     covered, patch = grafted[top : top + size[0], left : left + size[1]], resize(image, *size[::-1])
     gains = (np.median(covered, (0, 1)) + 20) / (np.median(patch, (0, 1)) + 20)
-    patch = cv2.transform(patch, np.diag(gains.clip(0.5, 2) ** random.random()))
+    tinted = cv2.transform(patch, np.diag(gains.clip(0.5, 2) ** random.random()))
     cover = np.outer(*(tukey(side, 0.35) for side in size)).astype(np.float32)
-    covered[:] = cv2.blendLinear(patch, covered, cover, 1 - cover)
+    covered[:] = cv2.blendLinear(tinted, covered, cover, 1 - cover)
     return grafted
