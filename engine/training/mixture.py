@@ -32,11 +32,11 @@ class Mixture:
         self._foliage = [
             s for s in samples if is_healthy(s.label) and not sources[s.source].black_backgrounds
         ]
-        self._hosts = defaultdict[str, list[list[Sample]]](list)  # by crop, then by source
-        for pool in self._by_source.values():
-            for label in filter(is_healthy, count_labels(pool)):
-                self._hosts[crop_of(label)].append([s for s in pool if label in s.labels])
         self._counts = {name: count_labels(pool) for name, pool in self._by_source.items()}
+        self._hosts = defaultdict[str, list[list[Sample]]](list)  # by crop, then by source
+        for name, pool in self._by_source.items():
+            for label in filter(is_healthy, self._counts[name]):
+                self._hosts[crop_of(label)].append([s for s in pool if label in s.labels])
 
     def __len__(self) -> int:
         return sum(self._quota.values())
